@@ -1,0 +1,3 @@
+from rulegen.cli.main import main
+
+main()

@@ -1,0 +1,1 @@
+"""Arguments, printing and exit codes. The logic lives below, in `rulegen.api`."""

@@ -1,0 +1,60 @@
+"""The `rulegen` command. Each subcommand is the function of its name in the module of its name."""
+
+import signal
+import sys
+from importlib import import_module
+
+import click
+
+from rulegen.cli.console import show_error, showing_notes
+from rulegen.errors import RulegenError
+
+COMMANDS = (
+    "learn",
+    "tree",
+    "export",
+    "predict",
+    "evaluate",
+    "explain",
+    "ask",
+    "check",
+    "simplify",
+    "diff",
+    "verify",
+    "report",
+)
+BAD_INPUT = 2
+INTERRUPTED = 130
+
+
+class _Commands(click.Group):
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        return list(COMMANDS)
+
+    def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
+        if cmd_name not in COMMANDS:
+            return None
+        command: click.Command = getattr(import_module(f"rulegen.cli.{cmd_name}"), cmd_name)
+        return command
+
+    def invoke(self, ctx: click.Context) -> object:
+        try:
+            with showing_notes():
+                return super().invoke(ctx)
+        except RulegenError as error:
+            show_error(error)
+            ctx.exit(BAD_INPUT)
+        except KeyboardInterrupt:
+            ctx.exit(INTERRUPTED)
+
+
+@click.group(cls=_Commands, context_settings={"help_option_names": ["-h", "--help"]})
+@click.version_option(package_name="rulegen")
+def rulegen() -> None:
+    """Learn a few IF-THEN rules from a table, and run them as Python, SQL or a rule file."""
+
+
+def main() -> None:
+    # Unwinding on a kill lets draft and spill files be removed.
+    signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
+    rulegen()

@@ -1,0 +1,41 @@
+"""The errors that a user can cause, and the helpers that word them."""
+
+from collections.abc import Iterable
+from difflib import get_close_matches
+
+
+class RulegenError(Exception):
+    """Base of every error that a user can cause. Its message names the cause and the place."""
+
+
+class DataError(RulegenError, ValueError):
+    """A table, a row or a value cannot be used."""
+
+
+class OptionError(RulegenError, ValueError):
+    """An argument is out of range, or contradicts another."""
+
+
+class RuleFileError(RulegenError, ValueError):
+    """A rule file cannot be loaded. `line` and `column` count from 1."""
+
+    def __init__(self, problem: str, source: str, line: int, column: int) -> None:
+        super().__init__(problem, source, line, column)
+        self.problem, self.source, self.line, self.column = problem, source, line, column
+
+    def __str__(self) -> str:
+        return f"{self.source}:{self.line}:{self.column}: {self.problem}"
+
+
+def suggest(name: str, known: Iterable[str]) -> str:
+    """A sentence that names the nearest known name, with a leading space; empty if none is near."""
+    by_folded = {candidate.casefold(): candidate for candidate in known}
+    nearest = get_close_matches(name.casefold()[:200], by_folded, n=1)
+    return f" Did you mean {by_folded[nearest[0]]!r}?" if nearest else ""
+
+
+def some_of(items: Iterable[object], most: int = 8) -> str:
+    """The first few items, quoted, and how many more there are."""
+    listed = list(items)
+    shown = ", ".join(repr(item) for item in listed[:most])
+    return shown if len(listed) <= most else f"{shown} and {len(listed) - most:,} more"

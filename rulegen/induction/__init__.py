@@ -1,0 +1,1 @@
+"""Growing and pruning trees. Each algorithm is a row of settings for one grower."""

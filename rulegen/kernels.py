@@ -1,0 +1,76 @@
+"""Compiling loops with numba, and running them on all cores.
+
+Kernels release the GIL and run on plain threads. That compiles several times faster than numba's
+own `parallel=True`, and is safe to call from a program's threads.
+"""
+
+import hashlib
+import inspect
+from collections.abc import Callable, Iterable
+from concurrent.futures import ThreadPoolExecutor
+from functools import cache
+from pathlib import Path
+from typing import Any, TypeVar, cast
+
+import numba
+from numba.core import event
+
+from rulegen.notes import progress
+
+Function = TypeVar("Function", bound=Callable[..., Any])
+Item = TypeVar("Item")
+Result = TypeVar("Result")
+
+_OPTIONS = {"nogil": True, "error_model": "numpy", "no_cfunc_wrapper": True}
+
+
+def kernel(function: Function) -> Function:
+    """Compile a function that Python calls, and keep its machine code on disk."""
+    # numba checks only a kernel's own file for changes, but names its cache after the function.
+    function.__qualname__ += "_" + _fingerprint(Path(inspect.getfile(function)).parent)
+    try:
+        return cast(Function, numba.njit(cache=True, **_OPTIONS)(function))
+    except RuntimeError:  # nowhere to write, not even the user's cache folder
+        return cast(Function, numba.njit(**_OPTIONS)(function))
+
+
+def inner(function: Function) -> Function:
+    """Compile a function that only kernels of its folder call."""
+    return cast(Function, numba.njit(no_cpython_wrapper=True, **_OPTIONS)(function))
+
+
+def thread_count() -> int:
+    """The cores that this process may use, or `NUMBA_NUM_THREADS`."""
+    return int(numba.config.NUMBA_NUM_THREADS)
+
+
+def in_parallel(work: Callable[[Item], Result], items: Iterable[Item]) -> list[Result]:
+    """`work` on each item, on all cores, with the results in order."""
+    listed = list(items)
+    threads = min(thread_count(), len(listed))
+    if threads < 2:
+        return [work(item) for item in listed]
+    pool = ThreadPoolExecutor(threads)
+    try:
+        return list(pool.map(work, listed))
+    finally:
+        pool.shutdown(cancel_futures=True)
+
+
+@cache
+def _fingerprint(folder: Path) -> str:
+    sources = (path.read_bytes() for path in sorted(folder.glob("*.py")))
+    compiled = (text for text in sources if b"\n@kernel" in text or b"\n@inner" in text)
+    return hashlib.sha256(b"".join(compiled)).hexdigest()[:8]
+
+
+class _Announcer(event.Listener):  # type: ignore[misc]
+    def on_start(self, started: Any) -> None:
+        if started.data["dispatcher"].py_func.__module__.startswith("rulegen."):
+            progress("Compiling for this computer, which happens once")
+
+    def on_end(self, ended: Any) -> None:
+        pass
+
+
+event.register("numba:compile", _Announcer())

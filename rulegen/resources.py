@@ -1,0 +1,31 @@
+"""The grammar and the templates that ship with the package."""
+
+from functools import cache
+from importlib.resources import files
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from jinja2 import Environment
+
+
+def resource_text(folder: str, name: str) -> str:
+    return (files("rulegen") / folder / name).read_text(encoding="utf-8")
+
+
+def render(template: str, **context: object) -> str:
+    """Lay out text that is already quoted. Only `*.html.j2` templates escape what they are given."""
+    return _environment().get_template(template).render(context)
+
+
+@cache
+def _environment() -> "Environment":
+    import jinja2
+
+    return jinja2.Environment(
+        loader=jinja2.FunctionLoader(lambda name: resource_text("templates", name)),
+        autoescape=jinja2.select_autoescape(["html.j2"]),
+        undefined=jinja2.StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+        keep_trailing_newline=True,
+    )

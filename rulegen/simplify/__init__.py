@@ -1,0 +1,1 @@
+"""From the paths of a tree to a short ordered list of rules, under one objective."""
