@@ -13,7 +13,7 @@ def resource_text(folder: str, name: str) -> str:
 
 
 def render(template: str, **context: object) -> str:
-    """Lay out text that is already quoted. Only `*.html.j2` templates escape what they are given."""
+    """Lay out text that is already quoted. Only `*.html.j2` templates escape their input."""
     return _environment().get_template(template).render(context)
 
 

@@ -15,7 +15,8 @@ LAYERS = [
     {"report", "large"},
     {"api"},
     {"__init__", "sklearn"},
-    {"cli", "__main__"},
+    {"cli"},
+    {"__main__"},
 ]
 RANK = {part: rank for rank, layer in enumerate(LAYERS) for part in layer}
 
