@@ -1,0 +1,47 @@
+"""What a table holds that training did not: unseen values, and gaps in columns that had none."""
+
+from collections import Counter, defaultdict
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+
+from rulegen.notes import counted, note
+
+_MOST_KEPT = 200  # distinct unseen values for each column, so that a stream needs constant memory
+_MOST_NAMED = 5
+
+
+@dataclass
+class Surprises:
+    """A tally over any number of batches. `unseen` and `gaps` count rows by column."""
+
+    rows: int = 0
+    unseen: Counter[str] = field(default_factory=Counter)
+    gaps: Counter[str] = field(default_factory=Counter)
+    values: dict[str, Counter[str]] = field(default_factory=lambda: defaultdict(Counter))
+
+    def add_unseen(self, column: str, rows_by_value: Mapping[str, int]) -> None:
+        self.unseen[column] += sum(rows_by_value.values())
+        self.values[column].update(rows_by_value)
+        self.values[column] = Counter(dict(self.values[column].most_common(_MOST_KEPT)))
+
+    def examples(self, column: str) -> list[str]:
+        """The commonest unseen values of a column."""
+        return [value for value, _ in self.values[column].most_common(_MOST_NAMED)]
+
+    def sentences(self) -> list[str]:
+        unseen = [
+            f"Column {column!r} has an unseen value in {counted(rows, 'row')}: "
+            + ", ".join(repr(value[:60]) for value in self.examples(column))
+            + (" and others." if len(self.values[column]) > _MOST_NAMED else ".")
+            for column, rows in self.unseen.most_common()
+        ]
+        gaps = [
+            f"Column {column!r} is missing in {counted(rows, 'row')}, and never was in training."
+            for column, rows in self.gaps.most_common()
+        ]
+        return unseen + gaps
+
+    def note(self) -> None:
+        """Give one note about everything counted so far, if there is anything."""
+        if sentences := self.sentences():
+            note("\n".join(sentences))
