@@ -1,0 +1,167 @@
+"""What to tell someone whose rule file does not follow the grammar: the place and the likely fix."""
+
+import re
+from collections.abc import Set
+from difflib import get_close_matches
+from typing import NamedTuple
+
+from rulegen.errors import RuleFileError
+from rulegen.notes import printable
+
+# Quoted text and names are matched too, so that a # inside them is not taken for a comment.
+QUOTED_OR_COMMENT = re.compile(r"""(?:'[^']*+')++|(?:"[^"]*+")++|#[^\r\n]*+""")
+
+_SHOWN_AROUND = 60
+_WORD = re.compile(r"""'[^'\n]*'|"[^"\n]*"|[<>=!]+|[\w.+-]+|.""", re.DOTALL)
+_MEANINGS = {
+    "NAME": ["a name"],
+    "RULE_NAME": [],
+    "VERSION": ["the format number"],
+    "KIND": ["NUMBER", "TEXT", "ORDERED", "DATE", "BOOLEAN"],
+    "COMPARISON": ["a comparison such as <="],
+    "NUMBER": ["a number"],
+    "TEXT": ["'text'"],
+    "DATE": ["a date"],
+    "BOOLEAN": ["TRUE", "FALSE"],
+    "COUNT": ["a number of rows"],
+    "OPEN": ["an opening parenthesis"],
+    "CLOSE": ["a closing parenthesis"],
+    "OPEN_SQUARE": [],
+    "CLOSE_SQUARE": ["a closing ]"],
+    "_COMMA": ["a comma"],
+    "_COLON": ["a colon"],
+    "$END": ["the end of the file"],
+}
+
+
+class Mistake(Exception):  # noqa: N818 - it becomes the error once the file is known
+    """A fault at an offset in a rule file's text."""
+
+    def __init__(self, position: int, problem: str) -> None:
+        super().__init__(position, problem)
+        self.position, self.problem = position, problem
+
+    def located(self, text: str, source: str) -> RuleFileError:
+        """The error for the user: file, line, column, the problem, and the line with a pointer."""
+        line_start = text.rfind("\n", 0, self.position) + 1
+        before = text[line_start : self.position]
+        after = text[self.position : self.position + 2 * _SHOWN_AROUND].partition("\n")[0]
+        lead = "..." * (len(before) > _SHOWN_AROUND) + before[-_SHOWN_AROUND:]
+        lead, after = (printable(part.replace("\t", " ")) for part in (lead, after))
+        problem = printable(self.problem)
+        if lead or after:
+            problem += f"\n  {lead}{after}\n  {' ' * len(lead)}^"
+        return RuleFileError(problem, source, text.count("\n", 0, line_start) + 1, len(before) + 1)
+
+
+class _Hint(NamedTuple):
+    """Applies where `expected` could stand and the patterns match on each side of the fault."""
+
+    expected: str
+    ahead: str
+    fix: str
+    behind: str = ""
+
+
+_NO_OR = "Tests are joined by AND. For OR, write a second rule with the same label, or use IN."
+_NO_ELSE = "Each decision ends with ELSE and the label to give when no rule holds."
+_USE_MISSING = "Test for a gap with IS MISSING or IS NOT MISSING."
+_OR_MISSING = "Parentheses are only for (test OR MISSING)."
+_HINTS = [
+    _Hint("", "[‘’“”„`´]", "Use straight quotes: ' around a value and \" around a name."),
+    _Hint("", "//|--|/\\*", "A comment starts with #."),
+    _Hint("", ";", "Rules need no semicolon."),
+    _Hint("", "<{7}|={7}|>{7}", "The file holds an unresolved merge conflict."),
+    _Hint("VERSION", r"([2-9]|[1-9]\d+)\b", "This rulegen reads FORMAT 1. Upgrade it to go on."),
+    _Hint("VERSION", "", "Write FORMAT 1."),
+    _Hint("", r"FORMAT\s+\d", "FORMAT comes once, before everything else."),
+    _Hint("", r"'[^']*$|\"[^\"]*$", "The quote is not closed on this line."),
+    _Hint("COMPARISON", r"(<=|=<)", "Did you mean <=?"),
+    _Hint("COMPARISON", r"(>=|=>)", "Did you mean >=?"),
+    _Hint("COMPARISON", r"<>|!=|~=|≠", "Did you mean !=?"),
+    _Hint("COMPARISON", "==", "Did you mean =?"),
+    _Hint("COMPARISON", "<|≤", "Did you mean < or <=?"),
+    _Hint("COMPARISON", ">|≥", "Did you mean > or >=?"),
+    _Hint("COMPARISON", r"BETWEEN\b", "Write a range as two tests: x >= 1 AND x <= 5."),
+    _Hint("COMPARISON", "", "A test is missing before this.", r"\b(IF|AND)\s+(THEN|AND)\s*"),
+    _Hint("COMPARISON", "", "Negate a test with !=, NOT IN or IS NOT MISSING.", r"\bNOT\s*"),
+    _Hint("COMPARISON", r"(THEN|AND)\b", "Compare it with something, as in owner = TRUE."),
+    _Hint("NUMBER", "=", "Write the comparison without a space, as in <=.", r"[<>]\s+"),
+    _Hint("NUMBER", r"(NULL|NONE|NAN|NA|MISSING)\b", _USE_MISSING, r"[=<>(,]\s*"),
+    _Hint("_MISSING", r"(NULL|NONE|NAN|NA|EMPTY)\b", "The word for a gap is MISSING."),
+    _Hint("NUMBER", r"[+-]?INF(INITY)?\b", "A number in a rule must be finite."),
+    _Hint("DATE", r"\d+[-/.]\d+[-/.]\d+", "Write a date as 2024-06-30, with no time."),
+    _Hint("NUMBER", r"[+-]?[\d.]", "Write a number in plain digits, as in 1200.5 or 1e6."),
+    _Hint("NUMBER", r"(THEN|AND|ELSE|IF|DECIDE)\b|\w+\s*:", "A value is missing before this."),
+    _Hint("TEXT", r'"([^"]{0,60})"', r"Values take single quotes: '\1'."),
+    _Hint("TEXT", r"(\w{1,60})", r"Text takes single quotes: '\1'."),
+    _Hint("NAME", r"'([^']{0,60})'", r'Names take double quotes: "\1".'),
+    _Hint("NAME", r"[+-]?\d", "A name comes first, in double quotes if it starts with a digit."),
+    _Hint("_THEN", r",\d", "Write a number with a decimal point and no separators.", r"\d"),
+    _Hint("_THEN", r"OR\s+MISSING\b", "Put it in parentheses: (test OR MISSING)."),
+    _Hint("_THEN", r"OR\b|\|", _NO_OR),
+    _Hint("_THEN", r"&|,", "Tests are joined by AND."),
+    _Hint("_OR", "", _OR_MISSING),
+    _Hint("_MISSING", "", f"{_OR_MISSING} {_NO_OR}", r"\bOR\s*"),
+    _Hint("OPEN", "", "A set is written IN ('a', 'b').", r"\bIN\s*"),
+    _Hint("ELSE", r"(DECIDE|INPUT)\b|$", _NO_ELSE),
+    _Hint("ELSE", r"(ELIF|ELSEIF|ELSIF|WHEN)\b", "Every rule starts with IF."),
+    _Hint("ELSE", r"\d+\s*:", "A rule's name starts with a letter, as in r1."),
+    _Hint("ELSE", r"(\w{1,60})\s+IF\b", r"A rule's name takes a colon: \1: IF."),
+    _Hint(
+        "DECIDE", r"(\w+\s*:\s*)?(IF|ELSE)\b", "Rules go after DECIDE name, and ELSE comes last."
+    ),
+    _Hint("KIND", r"(INT|INTEGER|FLOAT|DOUBLE|REAL|NUMERIC|DECIMAL)\b", "Did you mean NUMBER?"),
+    _Hint("KIND", r"(STR|STRING|VARCHAR|CATEGORY)\b", "Did you mean TEXT?"),
+]
+
+
+def syntax_mistake(
+    text: str, position: int, acceptable: Set[str], *, at_end: bool
+) -> tuple[int, str]:
+    """Where the fault is and what to say, given the terminals that the parser could have taken."""
+    ahead = "" if at_end else text[position : position + 200].partition("\n")[0]
+    behind = text[max(0, position - 200) : position]
+    word = _WORD.match(ahead)
+    found = f"`{word[0][:40]}`" if word else "the end of the file"
+
+    unclosed = _unclosed_quote(text, position) if word and word[0][0].isalnum() else None
+    if unclosed is not None:
+        return unclosed, (
+            f"This quoted text runs into {found}. Is a closing quote missing? "
+            "A quote inside text is doubled: 'O''Neil'."
+        )
+    expected = [
+        meaning
+        for terminal in sorted(acceptable, key=lambda name: (name == "$END", name))
+        for meaning in _MEANINGS.get(terminal, [terminal.lstrip("_")])
+    ]
+    choices = " or ".join(filter(None, [", ".join(expected[:-1]), expected[-1]]))
+    fix = _likely_fix(ahead, behind, acceptable, [word for word in expected if word.isupper()])
+    return position, f"Expected {choices}, but found {found}. {fix}".rstrip()
+
+
+def _unclosed_quote(text: str, position: int) -> int | None:
+    """Where quoted text starts if it ends right at `position`, as when its own end was left out."""
+    for match in QUOTED_OR_COMMENT.finditer(text, 0, position):
+        if match.end() == position:
+            return match.start()
+    return None
+
+
+def _likely_fix(ahead: str, behind: str, acceptable: Set[str], keywords: list[str]) -> str:
+    for hint in _HINTS:
+        if hint.expected and hint.expected not in acceptable:
+            continue
+        match = re.match(hint.ahead, ahead, re.IGNORECASE)
+        if match and re.search(rf"{hint.behind}\Z", behind, re.IGNORECASE):
+            return match.expand(hint.fix)
+    first_word = re.split(r"\W", ahead, maxsplit=1)[0].upper()
+    for keyword in keywords:
+        if sorted(keyword) == sorted(first_word):
+            return f"Did you mean {keyword}?"
+    if nearest := get_close_matches(first_word, keywords, n=1, cutoff=0.65):
+        return f"Did you mean {nearest[0]}?"
+    if acceptable & {"COMPARISON", "KIND", "COUNTED"} and re.match(r"[\w.-]", ahead):
+        return 'A name with spaces or signs takes double quotes: "signed up".'
+    return ""
