@@ -1,0 +1,53 @@
+"""The options of every command that reads a table."""
+
+import re
+from collections.abc import Callable
+from functools import wraps
+from typing import Any
+
+import click
+
+
+def _parse_types(_: click.Context, __: click.Parameter, given: tuple[str, ...]) -> dict[str, str]:
+    types = {}
+    for text in given:
+        # Both a column's name and an ordered level may hold an equals sign.
+        match = re.fullmatch(r"(.+?)=(ordered:.*|[^=]+)", text, re.DOTALL)
+        if match is None:
+            raise click.BadParameter(f"{text!r} is not of the form COLUMN=KIND.")
+        types[match[1]] = match[2]
+    return types
+
+
+_OPTIONS = {
+    "types": click.option(
+        "--type",
+        "types",
+        metavar="COLUMN=KIND",
+        multiple=True,
+        callback=_parse_types,
+        help="Read a column as text, lowercase, number, decimal-point, decimal-comma, date, "
+        "day-first, month-first, boolean or ordered:LOW,MID,HIGH. Repeatable.",
+    ),
+    "missing": click.option(
+        "--missing", metavar="TEXT", multiple=True, help="A cell that means a gap. Repeatable."
+    ),
+    "encoding": click.option(
+        "--encoding", metavar="NAME", help="The file's text encoding, if the guess is wrong."
+    ),
+    "sheet": click.option("--sheet", metavar="NAME", help="The sheet of a workbook to read."),
+}
+
+
+def reading_options(command: Callable[..., Any]) -> Callable[..., Any]:
+    """Add the options, and pass those that were given as one argument, `reading`."""
+
+    @wraps(command)
+    def with_reading(*arguments: Any, **named: Any) -> Any:
+        reading = {name: value for name in _OPTIONS if (value := named.pop(name))}
+        return command(*arguments, reading=reading, **named)
+
+    decorated: Callable[..., Any] = with_reading
+    for option in reversed(_OPTIONS.values()):
+        decorated = option(decorated)
+    return decorated

@@ -1,0 +1,47 @@
+"""Telling the columns that only name a row from those that describe it."""
+
+import re
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from rulegen.data.frames import Column
+from rulegen.rules.model import Kind
+
+_KEY = re.compile(r"(.* )?(id|uuid|guid|key|pk)( \d+)?|id .*")
+_SERIAL = re.compile(
+    r"(.* )?(no|nr|number)|unnamed \d+|index level \d+|level 0|"
+    r"(row|record|case|obs|serial|seq)( ?(num|number|names?|index))?|index|idx|"
+)
+_FEWEST_ROWS = 10  # in a smaller table, values are distinct by chance
+
+
+def is_identifier(column: Column, cells: "pd.Series[Any]") -> bool:
+    """Text is one if it hardly repeats. A number must also be whole, and be named like one."""
+    name = _words(column.input.name)
+    is_key, is_serial = bool(_KEY.fullmatch(name)), bool(_SERIAL.fullmatch(name))
+    filled = len(cells) - column.input.gaps
+    if column.input.kind is Kind.TEXT:
+        distinct = len(column.input.values)
+    elif column.input.kind is Kind.NUMBER and (is_key or is_serial or name.endswith("id")):
+        numbers = column.values[np.isfinite(column.values)]
+        if not len(numbers) or (numbers != np.floor(numbers)).any():
+            return False
+        distinct = cells.nunique()
+        # `userid` is a key and `amount_paid` is not, so such a name counts only on a full run.
+        if not (is_key or is_serial) and np.ptp(numbers) + 1 != distinct:
+            return False
+    else:
+        return False
+    if 2 * filled < len(cells):
+        return False
+    if is_key and distinct == filled > 2:
+        return True
+    return distinct >= _FEWEST_ROWS and distinct >= (0.5 if is_key else 0.9) * filled
+
+
+def _words(name: str) -> str:
+    """`customerID` and `Customer_Id` are both `customer id`."""
+    spaced = re.sub(r"(?<=[a-z])(?=[A-Z])", " ", name)
+    return " ".join(re.findall(r"[^\W_]+", spaced)).lower()

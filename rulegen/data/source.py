@@ -1,0 +1,207 @@
+"""A file, standard input or a folder of parts, as one table of cells that can be read again."""
+
+import shutil
+import sys
+import tempfile
+from collections import Counter
+from collections.abc import Collection, Iterable, Iterator, Mapping
+from dataclasses import replace
+from pathlib import Path
+from urllib.parse import unquote
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from rulegen.data.cells import Cells, File, Part, folded
+from rulegen.data.header import check_width
+from rulegen.data.parts import open_part
+from rulegen.errors import DataError, some_of, suggest
+from rulegen.files import PathLike
+from rulegen.notes import counted, note
+
+_PART_SUFFIXES = {"", ".parquet", ".parq", ".pq", ".csv", ".tsv", ".jsonl", ".ndjson", ".gz"}
+_HIVE_NULL = "__HIVE_DEFAULT_PARTITION__"
+
+
+class Source:
+    """The reading options are `encoding`, `sheet`, `types` and `missing`; see docs/tables.md.
+
+    `wanted` names help to find the header, and a header that differs from one only by letter
+    case takes its spelling in `names`. `schema` has the header as it was written.
+    """
+
+    def __init__(
+        self,
+        path: PathLike,
+        wanted: Collection[str] = (),
+        *,
+        encoding: str | None = None,
+        sheet: str | None = None,
+        types: Mapping[str, str] | None = None,
+        missing: Iterable[str] = (),
+    ) -> None:
+        self.name = "standard input" if str(path) == "-" else str(path)
+        self.missing = (missing,) if isinstance(missing, str) else tuple(missing)
+        self.files = self._find_files(path, encoding)
+        wanted = [*wanted, *(types or ())]
+        self.parts = [open_part(file, wanted, sheet) for file in self.files]
+        self.schema = self._shared_schema()
+        check_width(len(self.schema), self.name)
+        self.names = self._clean_names(wanted)
+        stored_text = frozenset().union(*(part.text_columns for part in self.parts))
+        self.is_stored_text = [name in stored_text for name in self.schema.names]
+        self.types = dict(types or {})
+        self.require(self.types)
+        self._has_counted_empty_rows = False
+
+    def estimate_rows(self) -> int:
+        """Roughly how many rows there are, from the first lines or the Parquet footers."""
+        return sum(part.estimate_rows() for part in self.parts)
+
+    def require(self, names: Iterable[str]) -> None:
+        """Refuse a table in which one of these names is absent, or is there twice."""
+        require_names(names, self.names, self.name)
+
+    def cells(self, *, keep_empty_rows: bool = False) -> Iterator[Cells]:
+        """Every row, in batches of a bounded size. There is at least one, and all have `schema`."""
+        empty, first_empty, has_rows = 0, "", False
+        for file, part in zip(self.files, self.parts, strict=True):
+            for batch in part.batches():
+                # In a single column, or in Parquet, a row of gaps is no accident of layout.
+                if not keep_empty_rows and part.has_layout and batch.table.num_columns > 1:
+                    rows = _empty_rows(batch.table)
+                    if len(rows):
+                        empty, first_empty = empty + len(rows), first_empty or batch.place(rows[0])
+                        batch = _without(batch, rows)
+                if len(batch.table):
+                    has_rows = True
+                    yield replace(batch, table=self._conform(batch.table, file))
+        if not has_rows:
+            yield Cells(self.schema.empty_table(), self.name, ())
+        if empty and not self._has_counted_empty_rows:
+            self._has_counted_empty_rows = True
+            note(f"Skipped {counted(empty, 'empty row')} ({first_empty}{' and on' * (empty > 1)}).")
+
+    def _find_files(self, path: PathLike, encoding: str | None) -> list[File]:
+        given = Path(path)
+        try:
+            if str(path) != "-" and given.is_dir():
+                return _files_in(given, encoding)
+            if str(path) != "-" and given.is_file():
+                return [File(given, self.name, encoding)]
+            # A pipe can be read only once. The copy is removed with this object.
+            self._spool = tempfile.NamedTemporaryFile(prefix="rulegen-")  # noqa: SIM115
+            if str(path) == "-":
+                shutil.copyfileobj(sys.stdin.buffer, self._spool)
+            else:
+                with given.open("rb") as pipe:
+                    shutil.copyfileobj(pipe, self._spool)
+            self._spool.flush()
+        except FileNotFoundError:
+            beside = (str(other) for other in given.parent.glob("*"))
+            raise DataError(f"There is no file {path}.{suggest(str(path), beside)}") from None
+        except OSError as error:
+            raise DataError(f"Cannot read {self.name}: {error.strerror or error}.") from error
+        return [File(Path(self._spool.name), self.name, encoding)]
+
+    def _shared_schema(self) -> pa.Schema:
+        """Parts may order their columns differently, and hold narrower numbers or only gaps."""
+        schemas = map(_with_partition, self.parts, self.files)
+        shared = next(schemas)
+        for file, schema in zip(self.files[1:], schemas, strict=True):
+            if schema == shared:
+                continue
+            problem = f"{file.name} does not have the columns of {self.files[0].name}"
+            if odd := sorted(set(schema.names) ^ set(shared.names)):
+                raise DataError(f"{problem}: only one of them has {some_of(odd)}.")
+            try:
+                shared = pa.unify_schemas([shared, schema], promote_options="permissive")
+            except pa.ArrowException as error:
+                raise DataError(f"{problem}. {error}.") from error
+        return shared
+
+    def _conform(self, table: pa.Table, file: File) -> pa.Table:
+        for key, value in file.partition.items():
+            if key not in table.schema.names:
+                table = table.append_column(key, pa.repeat(pa.scalar(value, "string"), len(table)))
+        if table.schema == self.schema:
+            return table
+        try:
+            return table.select(self.schema.names).cast(self.schema)
+        except pa.ArrowException as error:
+            raise file.unreadable(error) from error
+
+    def _clean_names(self, wanted: Collection[str]) -> list[str]:
+        names = [name.strip() or _unnamed(at) for at, name in enumerate(self.schema.names)]
+        positions: dict[str, list[int]] = {}
+        for position, name in enumerate(names):
+            positions.setdefault(folded(name), []).append(position)
+        asked, present, renamed = set(wanted), set(names), []
+        for name in dict.fromkeys(wanted):
+            alike = [at for at in positions.get(folded(name), ()) if names[at] not in asked]
+            if name not in present and len(alike) == 1:
+                renamed.append(f"{names[alike[0]]!r} as {name!r}")
+                names[alike[0]] = name
+        if renamed:
+            more = f", and {len(renamed) - 1:,} more likewise" * (len(renamed) > 1)
+            note(f"Read the column {renamed[0]}{more}.")
+        return names
+
+
+def _unnamed(position: int) -> str:
+    """What pandas calls a column without a name, so that rules fit a table read either way."""
+    return f"Unnamed: {position}"
+
+
+def require_names(
+    needed: Iterable[str], names: list[str], table: str, may_repeat: Collection[str] = ()
+) -> None:
+    counts, needed = Counter(names), list(needed)
+    if absent := [name for name in needed if not counts[name]]:
+        hint = suggest(absent[0], names) or f" Its columns are {some_of(names, 20)}."
+        raise DataError(f"There is no column {some_of(absent)} in {table}.{hint}")
+    for name in needed:
+        if counts[name] > 1 and name not in may_repeat:
+            first, second, *_ = (at for at, other in enumerate(names, 1) if other == name)
+            raise DataError(
+                f"The name {name!r} is a duplicate: columns {first} and {second} of {table} "
+                "both have it. Rename one."
+            )
+
+
+def _files_in(folder: Path, encoding: str | None) -> list[File]:
+    files = []
+    for path in sorted(folder.rglob("*")):
+        steps = path.relative_to(folder).parts
+        is_hidden = any(step.startswith((".", "_")) and "=" not in step for step in steps)
+        if is_hidden or path.suffix.lower() not in _PART_SUFFIXES or not path.is_file():
+            continue
+        pairs = (map(unquote, step.split("=", 1)) for step in steps[:-1] if "=" in step)
+        partition = {key: None if value == _HIVE_NULL else value for key, value in pairs}
+        files.append(File(path, str(path), encoding, partition))
+    if not files:
+        raise DataError(f"The folder {folder} holds no Parquet, CSV or JSON Lines file.")
+    return files
+
+
+def _with_partition(part: Part, file: File) -> pa.Schema:
+    keys = [(key, pa.string()) for key in file.partition if key not in part.schema.names]
+    return pa.schema([*part.schema, *keys])
+
+
+def _empty_rows(table: pa.Table) -> list[int]:
+    rows = None
+    for column in table.columns:
+        cells = column if rows is None else column.take(rows)
+        blank = pc.indices_nonzero(pc.utf8_is_space(cells).fill_null(True).combine_chunks())
+        rows = blank if rows is None else rows.take(blank)
+        if not len(rows):
+            break
+    return [] if rows is None else list(rows.to_pylist())
+
+
+def _without(batch: Cells, rows: list[int]) -> Cells:
+    kept = np.delete(np.arange(len(batch.table)), rows)
+    numbers = np.asarray(batch.numbers)[kept].tolist()
+    return replace(batch, table=batch.table.take(kept), numbers=numbers)

@@ -1,0 +1,217 @@
+"""What a column of text turns out to be, from evidence that adds up over batches.
+
+Glossary
+    style   one way to read a column, named as `--type` names it. Numbers and dates each have two
+            rival styles: the decimal mark, and the order of day and month.
+    word    a cell that no style of a kind can read
+    split   a cell that the rival styles read as different values, such as 1,234 or 03/04/2024
+"""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field
+
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from rulegen.data import numerals
+from rulegen.data.dates import DAY_FIRST, MONTH_FIRST, read_dates
+from rulegen.data.numerals import COMMA, CURRENCIES, POINT, plain_numbers
+from rulegen.rules.model import Kind
+
+BOOLEAN = "boolean"
+STYLES = {
+    Kind.BOOLEAN: (BOOLEAN,),
+    Kind.NUMBER: (POINT, COMMA),
+    Kind.DATE: (DAY_FIRST, MONTH_FIRST),
+}
+GAP_MARKS = ("", "?", "na", "n/a", "nan", "nat", "null", "#n/a", "<na>", "\\n")
+
+MOST_WORDS = 100  # past this many distinct words a column is plainly text
+_MOST_VALUES = 1000
+_PROBE = 1000
+
+Place = Callable[[int], str]
+
+
+@dataclass(frozen=True)
+class Example:
+    cell: str
+    place: str
+
+    def __str__(self) -> str:
+        return f"{self.cell[:80]!r} ({self.place})"
+
+
+@dataclass
+class Fit:
+    """How well one kind fits a column. The sets of distinct cells stop growing at a bound."""
+
+    styles: tuple[str, ...]
+    values: set[str] = field(default_factory=set)
+    words: set[str] = field(default_factory=set)
+    first_word: Example | None = None
+    refuted: dict[str, Example] = field(default_factory=dict)  # by a cell that only its rival reads
+    split: Example | None = None
+
+    @property
+    def standing(self) -> list[str]:
+        return [style for style in self.styles if style not in self.refuted]
+
+    @property
+    def is_open(self) -> bool:
+        """Whether it matters which style is right, and nothing has told yet."""
+        return self.split is not None and not self.refuted and not self.words
+
+
+class Survey:
+    """`stated` is a kind or style known beforehand; without one, every kind is tried."""
+
+    def __init__(self, stated: dict[Kind, tuple[str, ...]] | None, any_unit: bool = False) -> None:
+        self.fits = {kind: Fit(styles) for kind, styles in (stated or STYLES).items()}
+        self.is_stated = stated is not None
+        self.any_unit = any_unit
+        self.unit = ""
+        self.is_whole = True
+        self.has_codes = False
+        self.gap_marks: set[str] = set()
+
+    @property
+    def is_empty(self) -> bool:
+        """Whether every cell so far was blank."""
+        has_cells = any(fit.values or fit.words for fit in self.fits.values())
+        return not (has_cells or self.has_codes or self.gap_marks - {""})
+
+    def add(self, text: pa.Array, place: Place) -> pa.Array | None:
+        """Weigh some more cells. Plain numbers are returned, to spare `read` the same work."""
+        if Kind.NUMBER in self.hopeful_kinds():
+            numbers = self._add_plain_numbers(text, place)
+            if numbers is not None:
+                return numbers
+        # A first look often shows that a column of many distinct values is text.
+        for end in (_PROBE, len(text)) if len(text) > _PROBE else (len(text),):
+            if kinds := self.hopeful_kinds():
+                self._add_cells(text[:end], kinds, place)
+        return None
+
+    def read(self, text: pa.Array, style: str) -> pa.Array:
+        """The values of cells that were added, in a style that still stands."""
+        if style == POINT and (numbers := self._plain_numbers(text)) is not None:
+            return numbers
+        encoded = text.dictionary_encode()
+        return self._read_cells(_without_gaps(encoded.dictionary), style).take(encoded.indices)
+
+    def hopeful_kinds(self) -> list[Kind]:
+        if self.has_codes:
+            return []
+        return [kind for kind, fit in self.fits.items() if len(fit.words) <= MOST_WORDS]
+
+    def _noting_gaps(self, text: pa.Array) -> pa.Array:
+        cells = _without_gaps(text)
+        if cells.null_count > text.null_count:
+            marks = text.filter(cells.is_null()).drop_null().unique()
+            self.gap_marks.update(mark.strip() for mark in marks.to_pylist())
+        return cells
+
+    def _plain_numbers(self, text: pa.Array) -> pa.Array | None:
+        numbers = plain_numbers(text)
+        if numbers is not None and pc.any(pc.is_nan(numbers)).as_py():
+            numbers = None
+        if numbers is None and plain_numbers(_without_gaps(text[:_PROBE])) is not None:
+            encoded = text.dictionary_encode() if _repeats(text) else None
+            cells = text if encoded is None else encoded.dictionary
+            numbers = plain_numbers(self._noting_gaps(cells))
+            if numbers is not None:
+                return numbers if encoded is None else numbers.take(encoded.indices)
+        return numbers
+
+    def _add_plain_numbers(self, text: pa.Array, place: Place) -> pa.Array | None:
+        """The short way for numbers as programs write them. None if the long way is needed."""
+        fit = self.fits[Kind.NUMBER]
+        numbers = self._plain_numbers(text) if POINT in fit.styles else None
+        if numbers is None or numbers.null_count == len(numbers):
+            return numbers
+        filled = text.filter(numbers.is_valid()) if numbers.null_count else text
+        head = pc.utf8_trim_whitespace(filled[:_PROBE])
+        if not pa.types.is_integer(numbers.type):
+            if COMMA in fit.standing:
+                proof = numerals.against_commas(head)
+                if proof is None:
+                    return None
+                fit.refuted[COMMA] = _example(proof, text, place)
+            self.is_whole = False
+        if not self.is_stated:
+            self.has_codes = numerals.has_codes(filled, numbers)
+            self.fits = {Kind.NUMBER: fit}
+            if len(fit.values) < _MOST_VALUES:
+                fit.values.update(head.unique().to_pylist())
+        return numbers
+
+    def _add_cells(self, text: pa.Array, kinds: Sequence[Kind], place: Place) -> None:
+        cells = self._noting_gaps(text.unique()).drop_null()
+        has_digits = pc.any(pc.match_substring_regex(cells, r"(?i)\pN|inf")).as_py()
+        for kind in kinds:
+            fit = self.fits[kind]
+            if kind is Kind.NUMBER and has_digits and not self.unit:
+                self.unit = self._find_unit(cells)
+            if kind is Kind.BOOLEAN or has_digits:
+                readings = {style: self._read_cells(cells, style) for style in fit.styles}
+            else:
+                readings = {fit.styles[0]: pa.nulls(len(cells))}
+            _weigh(fit, cells, readings, lambda cell: _example(cell, text, place))
+            if kind is Kind.NUMBER and has_digits:
+                for style in fit.standing:
+                    self.is_whole &= pa.types.is_integer(readings[style].type)
+                    if not self.is_stated and not fit.words:
+                        self.has_codes |= numerals.has_codes(cells, readings[style])
+
+    def _find_unit(self, cells: pa.Array) -> str:
+        units = filter(None, map(numerals.unit_of, cells[:_PROBE].to_pylist()))
+        return next((unit for unit in units if self.any_unit or unit in CURRENCIES), "")
+
+    def _read_cells(self, cells: pa.Array, style: str) -> pa.Array:
+        if style in STYLES[Kind.NUMBER]:
+            return plain_numbers(numerals.plainly_spelled(cells, style, self.unit))
+        if style in STYLES[Kind.DATE]:
+            return read_dates(cells, style)
+        spellings = ["false", "true", *(["0", "1", "0.0", "1.0"] if self.is_stated else [])]
+        positions = pc.index_in(pc.ascii_lower(cells), pa.array(spellings))
+        return pc.bit_wise_and(positions, 1).cast(pa.bool_())
+
+
+def _weigh(
+    fit: Fit, cells: pa.Array, readings: dict[str, pa.Array], example: Callable[[str], Example]
+) -> None:
+    """Add what each style made of some distinct cells."""
+    first, *rival = readings.values()
+    is_read = pc.or_(first.is_valid(), rival[0].is_valid()) if rival else first.is_valid()
+    words = cells.filter(pc.invert(is_read))[: MOST_WORDS + 1].to_pylist()
+    fit.words.update(words)
+    if words and fit.first_word is None:
+        fit.first_word = example(words[0])
+    if len(fit.values) < _MOST_VALUES:
+        fit.values.update(cells.filter(is_read)[:_MOST_VALUES].to_pylist())
+    if not rival or len(words) == len(cells):
+        return
+    for style, values in readings.items():
+        against = cells.filter(pc.and_(is_read, values.is_null()))
+        if len(against) and style not in fit.refuted:
+            fit.refuted[style] = example(against[0].as_py())
+    if fit.split is None and not fit.refuted:
+        splits = cells.filter(pc.not_equal(first, rival[0].cast(first.type, safe=False)))
+        fit.split = example(splits[0].as_py()) if len(splits) else None
+
+
+def _without_gaps(text: pa.Array) -> pa.Array:
+    trimmed = pc.utf8_trim_whitespace(text)
+    return pc.if_else(pc.is_in(pc.ascii_lower(trimmed), pa.array(GAP_MARKS)), None, trimmed)
+
+
+def _repeats(text: pa.Array) -> bool:
+    return 2 * len(text[:_PROBE].unique()) < _PROBE
+
+
+def _example(cell: str, text: pa.Array, place: Place) -> Example:
+    end = _PROBE
+    while (row := pc.index(pc.utf8_trim_whitespace(text[:end]), cell).as_py()) < 0:
+        end *= 32
+    return Example(cell, place(row))

@@ -1,0 +1,19 @@
+"""Working on several columns at once. Arrow and NumPy release the GIL."""
+
+from collections.abc import Callable, Iterable
+from concurrent.futures import ThreadPoolExecutor
+from typing import TypeVar
+
+import pyarrow as pa
+
+Item = TypeVar("Item")
+Result = TypeVar("Result")
+
+_FEWEST_ROWS = 20_000  # below this, threads cost more than they save
+
+
+def map_columns(work: Callable[[Item], Result], columns: Iterable[Item], rows: int) -> list[Result]:
+    if rows < _FEWEST_ROWS:
+        return list(map(work, columns))
+    with ThreadPoolExecutor(pa.cpu_count()) as pool:
+        return list(pool.map(work, columns))
