@@ -5,25 +5,31 @@ Each method imports its stage when it is called, so that exporting never loads p
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+import os
+from collections.abc import Iterable, Mapping
 from functools import cached_property
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, TypeAlias, TypeGuard, overload
 
-from rulegen.files import PathLike, write_text
+from rulegen.errors import DataError
+from rulegen.files import PathLike, check_output, write_text
+from rulegen.notes import counted
 from rulegen.rules.model import Label, Model
 
 if TYPE_CHECKING:
     import pandas as pd
 
     from rulegen.rules.check import Findings
+    from rulegen.rules.columns import Table
     from rulegen.rules.consult import Consultation
     from rulegen.rules.diff import Difference
-    from rulegen.rules.evaluate import Evaluation
+    from rulegen.rules.evaluation import Evaluation
     from rulegen.rules.explain import Explanation
+    from rulegen.rules.interpret import Interpreter
     from rulegen.rules.row import RowRunner
     from rulegen.verify.verification import Verification
 
-Row = Mapping[str, Any]
+Row: TypeAlias = "Mapping[str, Any] | pd.Series[Any]"
+Source: TypeAlias = "pd.DataFrame | PathLike"
 
 
 class RuleSet(Model):
@@ -33,31 +39,37 @@ class RuleSet(Model):
     def of(cls, model: Model) -> RuleSet:
         return cls(model.inputs, model.decisions, model.comment)
 
-    def predict(self, table: pd.DataFrame | PathLike | Row) -> pd.Series[Any] | Label:
+    @overload
+    def predict(self, table: Row) -> Label: ...
+    @overload
+    def predict(self, table: Source) -> pd.Series[Any]: ...
+    def predict(self, table: Source | Row) -> pd.Series[Any] | Label:
         """A Series of labels with the table's index, or the label of one row."""
-        if isinstance(table, Mapping):
+        if _is_row(table):
             return self._runner.predict(table)
-        from rulegen.rules.interpret import predict
+        return self._interpreter.predict(self._frame(table))
 
-        return predict(self, self._frame(table))
-
-    def predict_proba(self, table: pd.DataFrame | PathLike) -> pd.DataFrame:
+    def predict_proba(self, table: Source) -> pd.DataFrame:
         """Each class's chance, from the smoothed training counts of the rule that fires."""
-        from rulegen.rules.interpret import predict_proba
+        return self._interpreter.predict_proba(self._frame(table))
 
-        return predict_proba(self, self._frame(table))
-
-    def evaluate(self, table: pd.DataFrame | PathLike, target: str | None = None) -> Evaluation:
+    def evaluate(self, table: Source, target: str | None = None) -> Evaluation:
         """Accuracy, and each rule's figures beside those from training."""
         from rulegen.rules.evaluate import evaluate
 
-        return evaluate(self, [self._frame(table, target or self.goal.name)], target)
+        return evaluate(self, self._batches(table, target), target)
+
+    def recount(self, table: Source, target: str | None = None) -> RuleSet:
+        """The same rules, with their counts taken from this table."""
+        from rulegen.rules.evaluate import recount
+
+        return RuleSet.of(recount(self, self._batches(table, target), target))
 
     def explain(self, row: Row) -> Explanation:
         """Why one case gets its answer, and the smallest change that would give another."""
         from rulegen.rules.explain import explain
 
-        return explain(self, row)
+        return explain(self, {str(name): cell for name, cell in row.items()})
 
     def ask(self) -> Consultation:
         """A consultation that asks only for the inputs that can still change the answer."""
@@ -72,7 +84,7 @@ class RuleSet(Model):
         return check(self)
 
     def diff(
-        self, new: Model, table: pd.DataFrame | PathLike | None = None, target: str | None = None
+        self, new: Model, table: Source | None = None, target: str | None = None
     ) -> Difference:
         """What changed from these rules to `new`, and which cases get another answer."""
         from rulegen.api.comparing import compare
@@ -85,9 +97,7 @@ class RuleSet(Model):
 
         return RuleSet.of(shorten(self))
 
-    def verify(
-        self, table: pd.DataFrame | PathLike | None = None, *, database: str | None = None
-    ) -> Verification:
+    def verify(self, table: Source | None = None, *, database: str | None = None) -> Verification:
         """Run the exports against the interpreter. With `database`, `table` names a table in it."""
         from rulegen.verify.verification import verify
 
@@ -132,11 +142,37 @@ class RuleSet(Model):
 
         return render_custom(self, template)
 
+    def to_html(self, table: Source | None = None, target: str | None = None) -> str:
+        """The report, as one self-contained page. With a table, it has its scores and drift."""
+        from rulegen.report.page import to_html
+
+        return to_html(self, evaluation=None if table is None else self.evaluate(table, target))
+
+    def report(
+        self, path: PathLike, table: Source | None = None, target: str | None = None
+    ) -> None:
+        """Write the page that `to_html` gives."""
+        check_output(path, table if isinstance(table, str | os.PathLike) else None)
+        write_text(path, self.to_html(table, target))
+
     def save(self, path: PathLike) -> None:
         write_text(path, self.to_dsl())
 
     def __str__(self) -> str:
         return self.to_dsl()
+
+    def __repr__(self) -> str:
+        size = f"{counted(self.rule_count, 'rule')}, {counted(self.size, 'condition')}"
+        return f"<RuleSet for {self.goal.name!r}: {size}>"
+
+    def _repr_html_(self) -> str:
+        from rulegen.report.page import notebook_html
+
+        return notebook_html(self)
+
+    def __reduce__(self) -> tuple[object, ...]:
+        """Only the rules are pickled, without the tables that were built to run them."""
+        return type(self), (self.inputs, self.decisions, self.comment)
 
     @cached_property
     def _runner(self) -> RowRunner:
@@ -144,10 +180,35 @@ class RuleSet(Model):
 
         return RowRunner(self)
 
-    def _frame(self, table: pd.DataFrame | PathLike, target: str | None = None) -> pd.DataFrame:
-        from rulegen.data.scoring import frame_for
+    @cached_property
+    def _interpreter(self) -> Interpreter:
+        from rulegen.rules.interpret import Interpreter
 
-        return frame_for(self, table, target=target)
+        return Interpreter(self)
+
+    def _frame(self, table: object) -> Table:
+        if isinstance(table, str | os.PathLike):
+            from rulegen.data.scoring import frame_for
+
+            return frame_for(self, table)
+        import pandas as pd
+        import pyarrow as pa
+
+        if isinstance(table, pd.DataFrame | pa.Table):
+            return table
+        raise DataError(f"Expected a DataFrame or a file's path, not {type(table).__name__}.")
+
+    def _batches(self, table: Source, target: str | None) -> Iterable[Table]:
+        if isinstance(table, str | os.PathLike):
+            from rulegen.data.scoring import batches_for
+
+            return batches_for(self, table, target=target)
+        return [self._frame(table)]
+
+
+def _is_row(given: object) -> TypeGuard[Any]:
+    """A Series is known by name, so that pandas need not be imported."""
+    return isinstance(given, (dict, Mapping)) or type(given).__name__ == "Series"
 
 
 def parse(text: str) -> RuleSet:

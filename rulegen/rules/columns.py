@@ -20,14 +20,7 @@ from numpy.typing import NDArray
 
 from rulegen.errors import DataError
 from rulegen.rules.model import Input, Value
-from rulegen.rules.values import (
-    EPOCH,
-    NUMBER_PATTERN,
-    READERS,
-    UNREADABLE,
-    require_columns,
-    unreadable,
-)
+from rulegen.rules.values import EPOCH, NUMBER_TEXT, READERS, require_columns
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -72,7 +65,7 @@ def read_numbers(column: Input, cells: Cells, rows_before: int = 0) -> Numbers:
         if pa.types.is_string(kind) or pa.types.is_large_string(kind):
             text = pc.ascii_trim(array, " ")
             is_gap = pc.match_substring_regex(text, "^(NaN)?$")
-            is_number = pc.match_substring_regex(text, f"^({NUMBER_PATTERN})$")
+            is_number = pc.match_substring_regex(text, f"^({NUMBER_TEXT.pattern})$")
             if pc.all(pc.or_(is_gap, is_number), min_count=0).as_py():
                 return _doubles(pc.if_else(is_number, text, pa.nulls(len(text), kind)))
     codes, values = read_distinct(column, cells, rows_before)
@@ -120,13 +113,13 @@ def read_distinct(
     values: list[Value | None] = []
     try:
         for raw in raws:
-            values.append(read(raw))
-    except UNREADABLE:
+            values.append(read(raw, column.name))
+    except DataError as error:
         row = int(np.argmax(codes == len(values)))
-        place = f", row {rows_before + row + 1:,}"
+        place = f"row {rows_before + row + 1:,}"
         if not _is_arrow(cells):
-            place += f" (index {cells.index[row]})"
-        raise unreadable(column, raws[len(values)], place) from None
+            place += f", index {cells.index[row]}"
+        raise DataError(f"{str(error).removesuffix('.')} ({place}).") from None
     return codes, values
 
 

@@ -100,8 +100,10 @@ class Interpreter:
                     if isinstance(value, str) and value not in known:
                         unseen[value] += rows
                 tally.add_unseen(column.name, unseen)
-        if self._was_trained and not column.gaps and (gaps := np.count_nonzero(np.isnan(places))):
-            tally.gaps[column.name] += int(gaps)
+        if gaps := int(np.count_nonzero(np.isnan(places))):
+            tally.missing[column.name] += gaps
+            if self._was_trained and not column.gaps:
+                tally.gaps[column.name] += gaps
         return places
 
 

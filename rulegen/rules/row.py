@@ -7,7 +7,7 @@ from typing import Any
 
 from rulegen.rules.lookup import Stage, scales_of, stages_of
 from rulegen.rules.model import Input, Kind, Label, Model, Op, Test, Value
-from rulegen.rules.values import READERS, UNREADABLE, require_columns, unreadable
+from rulegen.rules.values import READERS, require_columns
 
 _COMPARISONS: dict[Op, Callable[[Any, Any], bool]] = {
     Op.LT: operator.lt,
@@ -37,7 +37,6 @@ class RowRunner:
 
     def __init__(self, model: Model) -> None:
         scales = scales_of(model)
-        self._inputs = model.used_inputs
         self._readers = [
             (
                 column.name,
@@ -73,12 +72,13 @@ class RowRunner:
         places = {}
         try:
             for name, read, place in self._readers:
-                value = read(row[name])
+                value = read(row[name], name)
                 places[name] = value if place is None or value is None else place(value)
-        except UNREADABLE:
-            require_columns((column.name for column in self._inputs), row.keys(), "row")
-            column = self._inputs[len(places)]
-            raise unreadable(column, row[column.name]) from None
+        except KeyError:
+            # Names are matched as text, as a table's are: the key 0 is the column "0".
+            named = {str(key): cell for key, cell in row.items()}
+            require_columns((name for name, _, _ in self._readers), named, "row")
+            return self._places(named)
         return places
 
 

@@ -12,10 +12,11 @@ _MOST_NAMED = 5
 
 @dataclass
 class Surprises:
-    """A tally over any number of batches. `unseen` and `gaps` count rows by column."""
+    """A tally over any number of batches, in rows by column. `gaps` are the new of `missing`."""
 
     rows: int = 0
     unseen: Counter[str] = field(default_factory=Counter)
+    missing: Counter[str] = field(default_factory=Counter)
     gaps: Counter[str] = field(default_factory=Counter)
     values: dict[str, Counter[str]] = field(default_factory=lambda: defaultdict(Counter))
 

@@ -92,10 +92,10 @@ def test_a_cell_means_the_same_alone_and_in_any_column(kind):
 @pytest.mark.parametrize("kind", UNREADABLE)
 def test_a_cell_of_another_kind_is_refused_with_its_place(kind):
     for raw in UNREADABLE[kind]:
-        with pytest.raises(DataError, match=r"Column 'x': .* is not"):
+        with pytest.raises(DataError, match=r"Column 'x' holds .*, which is not"):
             read_value(Input("x", kind), raw)
         cells = pd.Series([None, raw], index=["a", "b"], dtype=object)
-        with pytest.raises(DataError, match=r"Column 'x', row 2 \(index b\): .* is not"):
+        with pytest.raises(DataError, match=r"Column 'x' holds .* \(row 2, index b\)"):
             read_column(kind, cells)
 
 
@@ -134,7 +134,7 @@ def test_every_storage_is_read(kind, cells, values):
 
 
 def test_true_is_not_taken_for_one_among_mixed_objects():
-    with pytest.raises(DataError, match="True is not text"):
+    with pytest.raises(DataError, match="True, which is not text"):
         read_column(Kind.TEXT, pd.Series([1, True, "a"]))
 
 
