@@ -1,0 +1,139 @@
+"""Where to put the edges of a column's bins. A value belongs to the first edge not below it."""
+
+import numpy as np
+from numpy.typing import NDArray
+
+Floats = NDArray[np.float64]
+
+_MOST_RANKS = 2**15
+_CONTEXT_BINS = 4
+_MOST_SUSPECTS = 8
+# Log-likelihood ratios: for a bin to be searched, and for a cut in it to beat the bin's own edges.
+_SUSPECT = 7.0
+_BETTER = 3.0
+
+
+def even_edges(ordered: Floats, bins: int, *, is_date: bool) -> Floats:
+    """Fewer than `bins` round edges for sorted values, with about as many rows between each pair.
+
+    A heavy value gets a bin of its own, and bins shrink towards both ends, to show a rare tail.
+    """
+    finite = ordered[ordered.searchsorted(-np.inf, "right") : ordered.searchsorted(np.inf)]
+    if not len(finite):
+        return np.zeros(1)
+    thinned = finite[:: 1 + len(finite) // _MOST_RANKS]
+    run = max(2 * len(thinned) // bins, 1)
+    heavy = thinned[::run]
+    heavy = heavy[1:][heavy[1:] == heavy[:-1]]
+    own = [np.empty(0)]
+    if len(heavy):
+        heavy = np.unique(heavy)[: bins // 4]
+        thinned = np.append(thinned[~np.isin(thinned, heavy)], finite[-1])
+        own = [heavy, np.nextafter(heavy, -np.inf)]
+    if len(finite) < len(ordered):
+        own.append(np.array([-np.inf, finite[-1]]))
+    tail = 2 ** np.arange(min((len(finite) // bins).bit_length(), bins // 16)) - 1
+    count = max(bins - sum(map(len, own)) - 2 * len(tail), 2)
+    ranks = (2 * np.arange(count) + 1) * len(thinned) // (2 * count)
+    marks = np.sort(np.concatenate([thinned[ranks], finite[tail], finite[-1 - tail]]))
+    edges = roundest_between(marks[:-1], marks[1:], is_date=is_date)
+    return np.sort(np.concatenate([edges, *own]))[: bins - 1]
+
+
+def roundest_between(low: Floats, high: Floats, *, is_date: bool) -> Floats:
+    """For each pair, a round edge that is at least `low` and below `high`, or else `low`."""
+    with np.errstate(all="ignore"):
+        middle = low / 2 + high / 2
+        if is_date:
+            days = middle.astype("datetime64[D]")
+            starts = [days.astype(f"datetime64[{unit}]") + on for unit in "MY" for on in (0, 1)]
+            candidates = np.array(starts, "datetime64[D]").astype(np.float64) - 1
+            edges = np.floor(middle)
+        else:
+            # Dividing by a whole power of ten, unlike multiplying by 0.1, gives the exact decimal.
+            power = np.floor(np.log10(high - low))
+            up, down = 10 ** np.maximum(power, 0), 10 ** np.maximum(-power, 0)
+            steps = np.array([[1.0], [5.0], [10.0]]) * up
+            candidates = np.rint(middle * down / steps) * steps / down
+            edges = low
+    for candidate, is_inside in zip(
+        candidates, (low <= candidates) & (candidates < high), strict=True
+    ):
+        edges = np.where(is_inside, candidate, edges)
+    return edges
+
+
+def sharp_edges(
+    values: Floats,
+    labels: NDArray[np.int32],
+    codes: NDArray[np.unsignedinteger],
+    counts: Floats,
+    *,
+    is_date: bool,
+) -> list[float]:
+    """Edges at which the classes change sharply inside a bin, the surest first.
+
+    `counts` is [bin, class] for the known values, whose `codes` start at 1.
+    """
+    reach, bins = _CONTEXT_BINS, len(counts)
+    running = np.zeros((bins + 2 * reach + 1, counts.shape[1]))
+    running[reach + 1 : reach + 1 + bins] = counts
+    running = running.cumsum(axis=0)
+    sides = running[reach:] - running[:-reach]
+    before, after = sides[:bins], sides[reach + 1 :]
+    side_costs = _log_loss(sides)
+    contrast = _log_loss(before + counts + after) - _log_loss(counts)
+    contrast -= side_costs[:bins] + side_costs[reach + 1 :]
+    suspects = np.flatnonzero(contrast > _SUSPECT + counts.shape[1])
+    if not len(suspects):
+        return []
+    suspects = suspects[np.argsort(-contrast[suspects], kind="stable")[:_MOST_SUSPECTS]]
+    is_suspect = np.zeros(bins + 1, bool)
+    is_suspect[suspects + 1] = True
+    rows = np.flatnonzero(is_suspect.take(codes))
+    windows = []
+    for suspect in suspects:
+        inside = rows[codes[rows] == suspect + 1]
+        windows += _changes(values[inside], labels[inside], before[suspect], after[suspect])
+    if not windows:
+        return []
+    _, low, high = np.array(sorted(windows, reverse=True)).T
+    return list(roundest_between(low, high, is_date=is_date))
+
+
+def _changes(
+    values: Floats, labels: NDArray[np.int32], before: Floats, after: Floats
+) -> list[tuple[float, float, float]]:
+    """The changes of class in one bin: how sure each is, and the values that it lies between."""
+    distinct, places = np.unique(values, return_inverse=True)
+    classes = len(before)
+    running = np.bincount((places + 1) * classes + labels, None, (len(distinct) + 1) * classes)
+    running = running.reshape(-1, classes).cumsum(axis=0)
+    alone = _SUSPECT + classes + np.log(len(values) + 1)
+    nothing = np.zeros(classes)
+    # The neighbours show up a step between long runs. Without them, a short run stands out.
+    searches = [(0, len(distinct), nothing, nothing, alone)]
+    searches.append((0, len(distinct), before, after, _BETTER))
+    found: list[tuple[float, float, float]] = []
+    while searches and len(found) < _MOST_SUSPECTS:
+        start, end, left, right, needed = searches.pop()
+        span = running[start : end + 1]
+        loss = _log_loss(left + span - span[0]) + _log_loss(right + span[-1] - span)
+        best = int(loss.argmin())
+        saved = min(loss[0], loss[-1]) - loss[best]
+        if saved > needed:
+            near = start + np.flatnonzero(loss < loss[best] + _BETTER / 2)
+            found.append((saved, distinct[near[0] - 1], distinct[near[-1]]))
+            searches = [search for search in searches if search[:2] != (start, end)]
+            searches.append((start, start + best, nothing, nothing, alone))
+            searches.append((start + best, end, nothing, nothing, alone))
+    return found
+
+
+def _log_loss(counts: Floats) -> Floats:
+    """For each row of class counts, minus its log-likelihood under its own shares."""
+    ones = np.ones(counts.shape[1])
+    total = counts @ ones
+    return np.asarray(
+        total * np.log(np.maximum(total, 1)) - (counts * np.log(np.maximum(counts, 1))) @ ones
+    )

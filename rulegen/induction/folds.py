@@ -1,0 +1,37 @@
+"""Dealing rows into folds that keep the class shares."""
+
+import numpy as np
+from numpy.typing import NDArray
+
+from rulegen.data.binned import Dataset
+
+
+def stratified_folds(
+    labels: NDArray[np.integer], folds: int, seed: int = 0, order: NDArray[np.intp] | None = None
+) -> NDArray[np.intp]:
+    """Each row's fold. Every class is spread as evenly as it can be, and so are the rows."""
+    dealt = np.empty(len(labels), np.intp)
+    dealt[shuffled_by_class(labels, seed, order)] = np.arange(len(labels)) % folds
+    return dealt
+
+
+def shuffled_by_class(
+    labels: NDArray[np.integer], seed: int, order: NDArray[np.intp] | None = None
+) -> NDArray[np.intp]:
+    """The rows, class by class, each class shuffled from `order` or from the table's order."""
+    shuffled = np.random.default_rng(seed).permutation(len(labels))
+    if order is not None:
+        shuffled = order[shuffled]
+    return shuffled[np.argsort(labels[shuffled].astype(np.uint16), kind="stable")]
+
+
+def content_order(dataset: Dataset) -> NDArray[np.intp]:
+    """The rows in an order that depends on what they hold, and not on how the table was sorted."""
+    mixer = np.uint64(0x9E3779B97F4A7C15)
+    hashes = dataset.labels.astype(np.uint64)
+    if dataset.weights is not None:
+        hashes = hashes * mixer + dataset.weights.view(np.uint64)
+    for column in dataset.codes.T:
+        hashes *= mixer
+        hashes += column
+    return np.argsort(hashes)

@@ -1,0 +1,139 @@
+"""Cutting a grown tree back. Each method prices every node as a leaf, and keeps the cheapest tree.
+
+Pessimistic pruning prices by an error bound, reduced-error pruning by errors on held-out rows, and
+cost-complexity pruning by impurity plus a charge per leaf that cross-validation chooses.
+"""
+
+import numpy as np
+from numpy.typing import NDArray
+
+from rulegen.data.binned import Dataset
+from rulegen.induction.estimates import MARGIN, leaf_estimates, pruned_with_raising
+from rulegen.induction.folds import content_order, stratified_folds
+from rulegen.induction.grower import grow_nodes, grower_for
+from rulegen.induction.impurity import IMPURITY_OF, costs
+from rulegen.induction.nodes import Floats, Nodes, Records
+from rulegen.induction.routing import recounted
+from rulegen.induction.settings import Settings
+from rulegen.induction.weighing import cases_of
+from rulegen.kernels import kernel
+from rulegen.notes import progress
+
+HELD_OUT_PART = 3  # reduced-error pruning holds out one row in so many
+FOLDS = 10
+ENOUGH_HELD_OUT = 50_000  # rows, after which further folds would not change the charge
+_CHARGE_STEP = 1.2
+_ROUNDING = 1e-9
+
+
+def fit_nodes(
+    dataset: Dataset, settings: Settings, *, weights: Floats | None = None, seed: int = 0
+) -> Nodes:
+    """Grow a tree and prune it. `weights` multiply the dataset's own."""
+    progress("Growing the tree")
+    if settings.prune == "reduced_error":
+        return _reduced_error(dataset, settings, cases_of(dataset, weights), seed)
+    nodes = grow_nodes(dataset, settings, weights=weights)
+    return prune(nodes, dataset, settings, weights=weights, seed=seed)
+
+
+def prune(
+    nodes: Nodes,
+    dataset: Dataset,
+    settings: Settings,
+    *,
+    weights: Floats | None = None,
+    seed: int = 0,
+) -> Nodes:
+    """Prune a tree that was grown on this dataset with these weights.
+
+    Reduced-error pruning must hold rows out of growth, so it grows the tree again.
+    """
+    if settings.prune == "none" or len(nodes) == 1:
+        return nodes
+    if settings.prune == "pessimistic" and not settings.raising:
+        return pruned_by_counts(nodes, settings.confidence)
+    cases = cases_of(dataset, weights)
+    if settings.prune == "pessimistic":
+        raised = pruned_with_raising(nodes, dataset.codes, cases, settings.confidence)
+        return recounted(raised, dataset.codes, cases)
+    if settings.prune == "reduced_error":
+        return _reduced_error(dataset, settings, cases, seed)
+    return _cost_complexity(nodes, dataset, settings, cases, seed)
+
+
+def pruned_by_counts(nodes: Nodes, confidence: float) -> Nodes:
+    """Pessimistic pruning by subtree replacement alone, which needs no rows."""
+    return nodes.cut_at(cheapest_cuts(nodes, leaf_estimates(nodes.counts, confidence), MARGIN)[0])
+
+
+def cheapest_cuts(
+    nodes: Nodes, prices: Floats, margin: float = _ROUNDING, errors: Floats | None = None
+) -> tuple[NDArray[np.bool_], float]:
+    """The nodes to cut for the least total price of leaves, and the `errors` of those leaves."""
+    is_cut = np.zeros(len(nodes), bool)
+    summed = np.zeros(len(nodes)) if errors is None else errors.copy()
+    _cut_bottom_up(nodes.records, prices.copy(), margin, summed, is_cut)
+    return is_cut, float(summed[0])
+
+
+def errors_as_leaves(nodes: Nodes, codes: NDArray[np.unsignedinteger], cases: Records) -> Floats:
+    """The weight of these rows that each node would get wrong if it were a leaf."""
+    weights = recounted(nodes, codes, cases).weights
+    return np.asarray(weights.sum(axis=1) - weights[np.arange(len(nodes)), nodes.labels])
+
+
+def _reduced_error(dataset: Dataset, settings: Settings, cases: Records, seed: int) -> Nodes:
+    nodes, errors = _grown_without(
+        dataset, settings, cases, _folds(dataset, HELD_OUT_PART, seed) == 0
+    )
+    return recounted(nodes.cut_at(cheapest_cuts(nodes, errors)[0]), dataset.codes, cases)
+
+
+def _cost_complexity(
+    nodes: Nodes, dataset: Dataset, settings: Settings, cases: Records, seed: int
+) -> Nodes:
+    impurity = IMPURITY_OF[settings.criterion]
+    whole = costs(nodes.weights, impurity)
+    steps = np.log(max(whole[0], 1) * 4) / np.log(_CHARGE_STEP)
+    charges = np.append(whole[0] / _CHARGE_STEP ** np.arange(steps), 0)
+    folds, errors = _folds(dataset, FOLDS, seed), np.zeros(len(charges))
+    for fold in range(min(FOLDS, len(dataset), -(-FOLDS * ENOUGH_HELD_OUT // len(dataset)))):
+        progress(f"Choosing how far to prune, fold {fold + 1}")
+        trial, wrong = _grown_without(dataset, settings, cases, folds == fold)
+        prices = costs(trial.weights, impurity) * FOLDS / (FOLDS - 1)
+        errors += [cheapest_cuts(trial, prices + charge, errors=wrong)[1] for charge in charges]
+    chosen = charges[errors.argmin()]  # the greatest, if several are as good
+    return nodes.cut_at(cheapest_cuts(nodes, whole + chosen)[0])
+
+
+def _folds(dataset: Dataset, folds: int, seed: int) -> NDArray[np.intp]:
+    return stratified_folds(dataset.labels, folds, seed, content_order(dataset))
+
+
+def _grown_without(
+    dataset: Dataset, settings: Settings, cases: Records, is_held_out: NDArray[np.bool_]
+) -> tuple[Nodes, Floats]:
+    """The tree of the other rows, and its nodes' errors on those held out."""
+    kept = cases.copy()
+    if cases["copies"][~is_held_out].any():
+        kept["weight"] *= ~is_held_out
+        kept["copies"] *= ~is_held_out
+    nodes = grower_for(dataset, settings, cases).grow(dataset.codes, kept)
+    return nodes, errors_as_leaves(nodes, dataset.codes[is_held_out], cases[is_held_out])
+
+
+@kernel
+def _cut_bottom_up(
+    nodes: Records, prices: Floats, margin: float, errors: Floats, is_cut: NDArray[np.bool_]
+) -> None:
+    for at in range(len(nodes) - 1, -1, -1):
+        node = nodes[at]
+        if node.feature >= 0:
+            price = error = 0.0
+            for child in range(node.first, node.first + node.fan):
+                price += prices[child]
+                error += errors[child]
+            is_cut[at] = prices[at] <= price + margin
+            if not is_cut[at]:
+                prices[at], errors[at] = price, error

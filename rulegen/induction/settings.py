@@ -1,0 +1,105 @@
+"""What the one grower can be told. Each named algorithm is a row of these settings."""
+
+from dataclasses import dataclass, fields, replace
+from numbers import Integral, Real
+from typing import Any
+
+from rulegen.errors import OptionError, some_of, suggest
+from rulegen.rules.model import Label
+
+CRITERIA = ("entropy", "gain_ratio", "gini", "error", "influence")
+CATEGORY_SPLITS = ("multiway", "one_vs_rest", "subsets")
+PRUNINGS = ("none", "pessimistic", "reduced_error", "cost_complexity")
+
+
+@dataclass(frozen=True)
+class Settings:
+    criterion: str
+    categories: str = "multiway"
+    ranges: int = 2  # the most branches that a number, date or ordered category gets at once
+    cut_penalty: bool = False  # charge for the choice among cuts; the charge is in bits
+    known_share: bool = False  # score a column on its known rows, and scale by their share
+    focus: Label | None = None  # the class of interest of `influence`; None is the rarest
+    max_depth: int | None = None
+    min_split: int = 2
+    min_leaf: int = 1
+    min_gain: float = 0.0
+    prune: str = "none"
+    confidence: float = 0.25  # of pessimistic pruning: less prunes more
+    raising: bool = True  # pessimistic pruning may put a node's largest branch in its place
+    bins: int = 255
+    exact: bool | None = None  # search every cut of every column; None does so on small tables
+
+
+ALGORITHMS = {
+    "hunt": Settings("gini", exact=True),
+    "id3": Settings("entropy"),
+    "c4.5": Settings(
+        "gain_ratio",
+        cut_penalty=True,
+        known_share=True,
+        min_leaf=2,
+        min_gain=1e-9,
+        prune="pessimistic",
+    ),
+    "cart": Settings("gini", categories="subsets", prune="cost_complexity"),
+    "conditional": Settings("influence"),
+}
+
+_CHOICES = {"criterion": CRITERIA, "categories": CATEGORY_SPLITS, "prune": PRUNINGS}
+_MOST = 2**31 - 1
+_WHOLE = {
+    "ranges": (2, 32),
+    "max_depth": (0, _MOST),
+    "min_split": (2, _MOST),
+    "min_leaf": (1, _MOST),
+    "bins": (2, 65_535),
+}
+_SWITCHES = ("cut_penalty", "known_share", "raising", "exact")
+
+
+def settings_for(algorithm: str = "c4.5", **overrides: Any) -> Settings:
+    """An algorithm's settings, with some replaced. An override of None changes nothing."""
+    row = ALGORITHMS[_choice("algorithm", algorithm, tuple(ALGORITHMS))]
+    known = [field.name for field in fields(Settings)]
+    for name in overrides:
+        if name not in known:
+            raise OptionError(f"There is no option {name!r}.{suggest(name, known)}")
+    given = {name: _checked(name, value) for name, value in overrides.items() if value is not None}
+    settings = replace(row, **given)
+    if settings.focus is not None and settings.criterion != "influence":
+        raise OptionError("focus is the class of interest of the 'conditional' algorithm only.")
+    return settings
+
+
+def whole_number(name: str, value: Any, least: int, most: int = _MOST) -> int:
+    """An option's value, if it is a whole number in range."""
+    if (
+        isinstance(value, bool)
+        or not isinstance(value, Integral)
+        or not least <= int(value) <= most
+    ):
+        raise OptionError(f"{name} must be a whole number from {least} to {most:,}, not {value!r}.")
+    return int(value)
+
+
+def _checked(name: str, value: Any) -> Any:
+    if name in _CHOICES:
+        return _choice(name, value, _CHOICES[name])
+    if name in _WHOLE:
+        return whole_number(name, value, *_WHOLE[name])
+    if name in _SWITCHES and value not in (True, False):
+        raise OptionError(f"{name} must be True or False, not {value!r}.")
+    if name == "min_gain" and not (isinstance(value, Real) and float(value) >= 0):
+        raise OptionError(f"min_gain must be a number, 0 or more, not {value!r}.")
+    if name == "confidence" and not (isinstance(value, Real) and 0 < float(value) <= 0.5):
+        raise OptionError(f"confidence must be above 0 and at most 0.5, not {value!r}.")
+    return value
+
+
+def _choice(name: str, value: object, choices: tuple[str, ...]) -> str:
+    spelled = str(value).lower().replace("-", "_").replace(" ", "_")
+    if spelled not in choices:
+        hint = suggest(spelled, choices)
+        raise OptionError(f"{name} must be one of {some_of(choices)}, not {value!r}.{hint}")
+    return spelled

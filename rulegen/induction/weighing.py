@@ -1,0 +1,51 @@
+"""What each row counts for, in numbers whose sums do not depend on the order of adding."""
+
+import math
+
+import numpy as np
+
+from rulegen.data.binned import Dataset
+from rulegen.induction.nodes import Floats, Records, Rows
+
+# `copies` is what the limits on rows count, and `weight` is what impurity and pruning count.
+CASE = np.dtype([("weight", "f8"), ("copies", "f4"), ("label", "u4")])
+
+
+def cases_of(dataset: Dataset, weights: Floats | None = None) -> Records:
+    """One CASE for each row. `weights` multiply the dataset's own.
+
+    The dataset's weights, if they are whole numbers, are copies of rows. All other weights are
+    relative, and are scaled to leave the total alone, so their unit cannot change the pruning.
+    """
+    own = dataset.weights
+    cases = np.empty(len(dataset), CASE)
+    cases["label"] = dataset.labels
+    if own is not None and own.max(initial=0) < 2**24 and np.array_equal(own, np.floor(own)):
+        cases["copies"] = cases["weight"] = own
+    else:
+        cases["copies"] = cases["weight"] = 1
+        if own is not None:
+            weights = own if weights is None else own * weights
+    if weights is not None:
+        cases["copies"] *= weights > 0
+        relative = _on_grid(cases["weight"] * (weights / weights.max()))
+        cases["weight"] = _on_grid(relative * (cases["copies"].sum(dtype=float) / relative.sum()))
+    return cases
+
+
+def counted_rows(cases: Records) -> Rows:
+    """The rows that have any weight."""
+    return np.flatnonzero(cases["copies"]).astype(np.uint32)
+
+
+def totals(cases: Records, classes: int) -> Floats:
+    """The weight of each class, and then the rows: one row of `Nodes.counts`."""
+    counts = np.bincount(cases["label"], cases["weight"], classes + 1).astype(np.float64)
+    counts[classes] = cases["copies"].sum(dtype=np.float64)
+    return counts
+
+
+def _on_grid(weights: Floats) -> Floats:
+    """Weights rounded up to multiples of a power of two so coarse that every sum is exact."""
+    step = math.ldexp(1.0, math.frexp(weights.max() * len(weights))[1] - 52)
+    return np.asarray(np.ceil(weights / step) * step)
