@@ -10,7 +10,7 @@ from collections.abc import Iterable, Mapping
 from functools import cached_property
 from typing import TYPE_CHECKING, Any, TypeAlias, TypeGuard, overload
 
-from rulegen.errors import DataError
+from rulegen.errors import OptionError
 from rulegen.files import PathLike, check_output, write_text
 from rulegen.notes import counted
 from rulegen.rules.model import Label, Model
@@ -33,7 +33,10 @@ Source: TypeAlias = "pd.DataFrame | PathLike"
 
 
 class RuleSet(Model):
-    """Ordered IF-THEN rules, as learned or as loaded from a rule file. It is immutable."""
+    """Ordered IF-THEN rules, as learned or as loaded from a rule file. It is immutable.
+
+    A table is a DataFrame or a path. `reading` holds the options of `read_table`, for a path.
+    """
 
     @classmethod
     def of(cls, model: Model) -> RuleSet:
@@ -42,28 +45,28 @@ class RuleSet(Model):
     @overload
     def predict(self, table: Row) -> Label: ...
     @overload
-    def predict(self, table: Source) -> pd.Series[Any]: ...
-    def predict(self, table: Source | Row) -> pd.Series[Any] | Label:
+    def predict(self, table: Source, **reading: Any) -> pd.Series[Any]: ...
+    def predict(self, table: Source | Row, **reading: Any) -> pd.Series[Any] | Label:
         """A Series of labels with the table's index, or the label of one row."""
         if _is_row(table):
             return self._runner.predict(table)
-        return self._interpreter.predict(self._frame(table))
+        return self._interpreter.predict(self._frame(table, reading))
 
-    def predict_proba(self, table: Source) -> pd.DataFrame:
+    def predict_proba(self, table: Source, **reading: Any) -> pd.DataFrame:
         """Each class's chance, from the smoothed training counts of the rule that fires."""
-        return self._interpreter.predict_proba(self._frame(table))
+        return self._interpreter.predict_proba(self._frame(table, reading))
 
-    def evaluate(self, table: Source, target: str | None = None) -> Evaluation:
+    def evaluate(self, table: Source, target: str | None = None, **reading: Any) -> Evaluation:
         """Accuracy, and each rule's figures beside those from training."""
         from rulegen.rules.evaluate import evaluate
 
-        return evaluate(self, self._batches(table, target), target)
+        return evaluate(self, self._batches(table, target, reading), target)
 
-    def recount(self, table: Source, target: str | None = None) -> RuleSet:
+    def recount(self, table: Source, target: str | None = None, **reading: Any) -> RuleSet:
         """The same rules, with their counts taken from this table."""
         from rulegen.rules.evaluate import recount
 
-        return RuleSet.of(recount(self, self._batches(table, target), target))
+        return RuleSet.of(recount(self, self._batches(table, target, reading), target))
 
     def explain(self, row: Row) -> Explanation:
         """Why one case gets its answer, and the smallest change that would give another."""
@@ -142,18 +145,24 @@ class RuleSet(Model):
 
         return render_custom(self, template)
 
-    def to_html(self, table: Source | None = None, target: str | None = None) -> str:
+    def to_html(
+        self, table: Source | None = None, target: str | None = None, **reading: Any
+    ) -> str:
         """The report, as one self-contained page. With a table, it has its scores and drift."""
         from rulegen.report.page import to_html
 
-        return to_html(self, evaluation=None if table is None else self.evaluate(table, target))
+        if table is None:
+            if target is not None:
+                raise OptionError("A target names a column, so it needs a table.")
+            return to_html(self)
+        return to_html(self, evaluation=self.evaluate(table, target, **reading))
 
     def report(
-        self, path: PathLike, table: Source | None = None, target: str | None = None
+        self, path: PathLike, table: Source | None = None, target: str | None = None, **reading: Any
     ) -> None:
         """Write the page that `to_html` gives."""
         check_output(path, table if isinstance(table, str | os.PathLike) else None)
-        write_text(path, self.to_html(table, target))
+        write_text(path, self.to_html(table, target, **reading))
 
     def save(self, path: PathLike) -> None:
         write_text(path, self.to_dsl())
@@ -186,24 +195,22 @@ class RuleSet(Model):
 
         return Interpreter(self)
 
-    def _frame(self, table: object) -> Table:
-        if isinstance(table, str | os.PathLike):
-            from rulegen.data.scoring import frame_for
+    def _frame(self, table: Source, reading: dict[str, Any]) -> pd.DataFrame:
+        from rulegen.data.scoring import frame_for
 
-            return frame_for(self, table)
-        import pandas as pd
-        import pyarrow as pa
+        return frame_for(self, table, **reading)
 
-        if isinstance(table, pd.DataFrame | pa.Table):
-            return table
-        raise DataError(f"Expected a DataFrame or a file's path, not {type(table).__name__}.")
+    def _batches(
+        self, table: Source, target: str | None, reading: dict[str, Any]
+    ) -> Iterable[Table]:
+        """A file is streamed, with its labels. A `target` that was asked for must be in it."""
+        if not isinstance(table, str | os.PathLike):
+            return [self._frame(table, reading)]
+        from rulegen.data.scoring import ScoringTable
 
-    def _batches(self, table: Source, target: str | None) -> Iterable[Table]:
-        if isinstance(table, str | os.PathLike):
-            from rulegen.data.scoring import batches_for
-
-            return batches_for(self, table, target=target)
-        return [self._frame(table)]
+        file = ScoringTable(self, table, target or self.goal.name, **reading)
+        file.source.require([] if target is None else [target])
+        return (typed for _, typed in file.batches())
 
 
 def _is_row(given: object) -> TypeGuard[Any]:

@@ -1,12 +1,15 @@
 """The result of evaluating rules: as attributes, as JSON and as readable text."""
 
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, replace
+from functools import cached_property
 from typing import Any
 
+from rulegen.errors import DataError
 from rulegen.notes import counted, printable
 from rulegen.rules.confusion import Confusion, percent
 from rulegen.rules.drift import RuleFigures
 from rulegen.rules.layout import aligned
+from rulegen.rules.model import Decision, Model
 from rulegen.rules.surprises import Surprises
 
 _WIDEST_MATRIX = 12
@@ -15,22 +18,31 @@ _MOST_MISTAKES = 15
 
 @dataclass(frozen=True, repr=False)
 class Evaluation:
-    """`confusion` sets `decision` against the column `target`. Without labels, both are None."""
+    """The scores are those of `decision`, against the labels in the column `target`."""
 
+    model: Model
     decision: str
-    target: str | None
-    confusion: Confusion | None
+    target: str
+    counted: dict[str, Decision]  # each decision that had labels, with the counts of these rows
     rules: tuple[RuleFigures, ...]
     surprises: Surprises
+
+    @cached_property
+    def confusion(self) -> Confusion | None:
+        return Confusion(self.counted[self.decision]) if self.decision in self.counted else None
 
     @property
     def rows(self) -> int:
         return self.surprises.rows
 
     @property
+    def labelled(self) -> int:
+        return self.confusion.rows if self.confusion else 0
+
+    @property
     def unlabelled(self) -> int:
         """Rows that count toward coverage only."""
-        return self.rows - (self.confusion.rows if self.confusion else 0)
+        return self.rows - self.labelled
 
     @property
     def accuracy(self) -> float:
@@ -60,11 +72,23 @@ class Evaluation:
 
     def drift(self) -> list[str]:
         """A sentence for each shifted rule, and for each column with unseen values or new gaps."""
-        of = " of {!r}" if self.rules[0].decision != self.rules[-1].decision else ""
+        of = " of {!r}" if len(self.model.decisions) > 1 else ""
         return self.surprises.sentences() + [
             f"Rule {figures.rule}{of.format(figures.decision)}: {figures.describe_shifts()}."
             for figures in self.shifted
         ]
+
+    def recounted(self) -> Model:
+        """The rules with the counts of these rows. A decision without labels keeps its own."""
+        if not self.labelled:
+            raise DataError(f"Counts need labels, and there are none in a column {self.target!r}.")
+        model = self.model
+        gaps = {column.name: self.surprises.missing[column.name] for column in model.used_inputs}
+        return Model(
+            tuple(replace(c, gaps=gaps.get(c.name, c.gaps)) for c in model.inputs),
+            tuple(self.counted.get(decision.name, decision) for decision in model.decisions),
+            model.comment,
+        )
 
     def to_dict(self) -> dict[str, Any]:
         confusion, surprises = self.confusion, self.surprises
@@ -88,8 +112,12 @@ class Evaluation:
         }
 
     def __repr__(self) -> str:
-        parts = self._scores(self.confusion) if self.confusion else [counted(self.rows, "row")]
-        decisions = dict.fromkeys(figures.decision for figures in self.rules)
+        no_labels = (
+            f"{counted(self.rows, 'row')}, with no labels in a column {self.target!r}: "
+            "only coverage and drift are measured."
+        )
+        parts = self._scores(self.confusion) if self.confusion else [no_labels]
+        decisions = (decision.name for decision in self.model.decisions)
         return "\n\n".join([*parts, *map(self._rule_table, decisions), self._drift_text()])
 
     def _scores(self, confusion: Confusion) -> list[str]:

@@ -128,6 +128,4 @@ def require_columns(needed: Iterable[str], present: Iterable[object], holder: st
     if absent := [name for name in wanted if name not in names]:
         noun = "column" if len(absent) == 1 else "columns"
         hint = suggest(absent[0], sorted(names.difference(wanted)))
-        raise DataError(
-            f"The {holder} has no {noun} {some_of(absent)}, which the rules read.{hint}"
-        ) from None
+        raise DataError(f"The {holder} has no {noun} {some_of(absent)}.{hint}") from None

@@ -1,0 +1,49 @@
+"""`rulegen evaluate`: score rules on a table, and watch them for drift."""
+
+from typing import Any
+
+import click
+
+from rulegen.cli.console import json_option, show, show_json
+from rulegen.cli.options import reading_options
+from rulegen.files import write_text
+from rulegen.notes import counted, note
+
+target_option = click.option(
+    "--target", metavar="COLUMN", help="The true labels. [default: the decision's name]"
+)
+
+
+@click.command()
+@click.argument("file")
+@click.argument("data")
+@target_option
+@click.option("--update-counts", is_flag=True, help="Replace the counts in FILE with DATA's.")
+@json_option
+@reading_options
+def evaluate(
+    file: str,
+    data: str,
+    target: str | None,
+    update_counts: bool,
+    as_json: bool,
+    reading: dict[str, Any],
+) -> None:
+    """Measure accuracy and drift on a table.
+
+    FILE is a rule file. DATA is a file, a folder of parts, or - for standard input. Without
+    labels, DATA still shows each rule's coverage, unseen values and new gaps.
+    """
+    from rulegen.api.ruleset import RuleSet
+    from rulegen.formats.reader import parse_model, read_rule_text
+    from rulegen.formats.recount import with_counts
+
+    text = read_rule_text(file)
+    result = RuleSet.of(parse_model(text, file)).evaluate(data, target, **reading)
+    if update_counts:
+        write_text(file, with_counts(text, result.recounted()))
+        note(f"The counts in {file} are now those of {counted(result.labelled, 'row')} of {data}.")
+    if as_json:
+        show_json(result.to_dict())
+    else:
+        show(str(result))

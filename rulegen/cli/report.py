@@ -1,0 +1,29 @@
+"""`rulegen report`: one HTML page about a rule file."""
+
+from typing import Any
+
+import click
+
+from rulegen.cli.console import deliver
+from rulegen.cli.evaluate import target_option
+from rulegen.cli.options import reading_options
+from rulegen.files import check_output
+
+
+@click.command()
+@click.argument("file")
+@click.argument("data", required=False)
+@target_option
+@click.option("-o", "--output", metavar="FILE", help="Write the page here, not to stdout.")
+@reading_options
+def report(
+    file: str, data: str | None, target: str | None, output: str | None, reading: dict[str, Any]
+) -> None:
+    """Write one self-contained HTML page about the rules.
+
+    FILE is a rule file. With DATA, the page shows how the rules do on it, and what has drifted.
+    """
+    from rulegen.api.ruleset import load
+
+    check_output(output, file, data)
+    deliver(load(file).to_html(data, target, **reading), output)
