@@ -14,12 +14,11 @@ from typing import IO, cast
 import pyarrow as pa
 
 from rulegen.errors import DataError, OptionError
-from rulegen.notes import note
 
 BATCH_CELLS = 2**21
 
-_SAMPLE_BYTES = 2**20
-_ENCODINGS = ["utf_8", "utf_16", "utf_16_le", "utf_16_be", "cp1252", "gb18030"]
+_SAMPLE_BYTES = 2**22
+_ENCODINGS = ["utf_8", "utf_16", "utf_16_le", "utf_16_be", "cp1252", "cp1251", "gb18030"]
 
 
 @dataclass(frozen=True)
@@ -80,12 +79,11 @@ class File:
             sample = stream.read(_SAMPLE_BYTES) + stream.readline(_SAMPLE_BYTES)
             if len(sample) % 2 and stream.read(1) == b"\0":
                 sample += b"\0"
-        guess = from_bytes(sample, cp_isolation=_ENCODINGS, threshold=10).best()
-        if guess is None:
+        matches = from_bytes(sample, cp_isolation=_ENCODINGS, threshold=10)
+        if not matches:
             raise self.unreadable("it is not text in a usual encoding. Name one with --encoding")
-        if not guess.encoding.startswith("utf"):
-            note(f"{self.name} was read as {guess.encoding}. If that is wrong, use --encoding.")
-        return guess.encoding
+        # They come best first, but text is not valid UTF-8 by accident.
+        return min(matches, key=lambda match: match.encoding != "utf_8").encoding
 
 
 class Part(ABC):
@@ -94,7 +92,8 @@ class Part(ABC):
     file: File
     schema: pa.Schema
     text_columns: frozenset[str] = frozenset()  # those that the format itself says are text
-    has_layout = False  # whether people arrange it by eye, with titles and empty rows
+    has_layout = False  # whether people arrange it by eye, with empty rows and totals
+    titles: Sequence[str] = ()  # the first cell of each row above the header
 
     @abstractmethod
     def batches(self) -> Iterator[Cells]: ...
@@ -131,4 +130,4 @@ def batch_rows(schema: pa.Schema) -> int:
 
 def folded(text: str) -> str:
     """What is left of text when letter case, stray spaces and the form of accents are ignored."""
-    return unicodedata.normalize("NFC", text.strip().casefold())
+    return unicodedata.normalize("NFC", " ".join(text.casefold().split()))

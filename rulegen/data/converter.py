@@ -53,7 +53,7 @@ class Converter:
             numbers = self.survey.read(self._cells(batch), self.style)
         if self.style not in STYLES[Kind.NUMBER]:
             return numbers
-        is_whole = self.survey.is_whole and self.known is None
+        is_whole = self.known is None and self.style not in self.survey.with_fractions
         return numbers.cast(pa.int64() if is_whole else pa.float64(), safe=False)
 
     def _new_survey(self, is_stored_text: bool) -> Survey | None:

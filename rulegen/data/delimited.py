@@ -13,7 +13,7 @@ import pyarrow as pa
 import pyarrow.csv
 
 from rulegen.data.cells import Cells, File, Part, text_schema, text_table
-from rulegen.data.header import HEAD_ROWS, check_width, find_header, is_filled, note_titles
+from rulegen.data.header import HEAD_ROWS, check_width, find_header, first_cells, is_filled
 from rulegen.errors import DataError
 from rulegen.notes import counted
 
@@ -35,12 +35,11 @@ class Delimited(Part):
             head += stream.readlines(_HEAD_CHARACTERS)[:HEAD_ROWS]
         if not is_filled(head):
             raise DataError(f"{file.name} is empty.")
-        present = [mark for mark in _SEPARATORS if any(mark in line for line in head)]
-        self.separator = max(present or ",", key=lambda mark: _merit(head, mark, wanted))
+        self.separator = max(_SEPARATORS, key=lambda mark: _merit(head, mark, wanted))
 
         rows, ends = _split_head(head, self.separator)
         position, _ = find_header(rows, wanted)
-        note_titles(file.name, rows[:position])
+        self.titles = first_cells(rows[:position])
         self.header_lines = ends[position]
         self.is_spaced = self.separator + " " in head[self.header_lines - 1]
         names = _fit_header(rows[position], rows[position + 1 :])
@@ -54,6 +53,8 @@ class Delimited(Part):
                 block += stream.readline()
                 if len(block) < BLOCK_CHARACTERS:  # blank lines at the end are not rows
                     block = block.rstrip("\r\n")
+                if not block:
+                    return
                 table = self._parse_regular(block)
                 if table is None:
                     cells, line = self._parse_carefully(block, stream, line)

@@ -1,5 +1,6 @@
 """A DataFrame's column as learning sees it: its kind, and the values that the interpreter reads."""
 
+import re
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from typing import Any
@@ -17,7 +18,7 @@ from rulegen.rules.values import read_value
 
 _KINDS_OF_DTYPES = {
     **dict.fromkeys("iuf", Kind.NUMBER),
-    **dict.fromkeys("U", Kind.TEXT),
+    "U": Kind.TEXT,
     "b": Kind.BOOLEAN,
     "M": Kind.DATE,
 }
@@ -109,7 +110,14 @@ def _as_measurements(text: Column) -> Column:
             column = Input(text.input.name, kind)
             with suppress(DataError):
                 read_value(column, texts[-1])  # most text fails here, at once
-                if kind is Kind.DATE or any("." in value for value in texts):
+                if kind is Kind.DATE or _are_fractions(texts):
                     values = read(column, pa.array([None, *texts], pa.string()))
                     return _counting_gaps(column, values[text.values])
     return text
+
+
+def _are_fractions(texts: tuple[str, ...]) -> bool:
+    """Codes such as 001.1 and versions such as 1.1 and 1.10 are not."""
+    if not any("." in text for text in texts) or any(re.match("0[0-9]", text) for text in texts):
+        return False
+    return len({text.rstrip("0") if "." in text else text for text in texts}) == len(texts)

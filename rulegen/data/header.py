@@ -6,7 +6,6 @@ from collections.abc import Collection, Sequence
 from rulegen.data.cells import folded
 from rulegen.errors import DataError
 from rulegen.limits import MAX_COLUMNS
-from rulegen.notes import counted, note
 
 HEAD_ROWS = 100
 
@@ -29,7 +28,7 @@ def find_header(rows: Rows, wanted: Collection[str]) -> tuple[int, int]:
         filled = sum(map(bool, row))
         is_title = 2 * filled <= width and not (len(row) == 2 and row[-1])
         found = {cell for column, cell in enumerate(row) if matches[column, cell] == 1}
-        return len(found) if not is_title or filled > 1 else 0, not is_title, filled > 0
+        return (len(found) if filled > 1 or not is_title else 0), not is_title, filled > 0
 
     merits = [merit(position) for position in range(len(rows))]
     best = max(merits)
@@ -55,13 +54,8 @@ def is_filled(cells: Sequence[str]) -> bool:
     return any(map(str.strip, cells))
 
 
-def note_titles(file: str, above: Rows) -> None:
-    titles = [next(filter(str.strip, row)) for row in above if is_filled(row)]
-    if titles:
-        note(
-            f"Skipped {counted(len(titles), 'line')} above the header of {file}, "
-            f"starting with {titles[0][:60]!r}."
-        )
+def first_cells(rows: Rows) -> list[str]:
+    return [next(filter(str.strip, row)) for row in rows if is_filled(row)]
 
 
 def check_width(columns: int, table: str) -> None:

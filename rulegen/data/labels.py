@@ -25,7 +25,7 @@ def read_labels(name: str, cells: "pd.Series[Any]") -> tuple[tuple[Label, ...], 
     classes: tuple[Label, ...]
     if kind is Kind.NUMBER:
         classes, labels = _whole_numbers(name, cells.astype(object) if is_categorical else cells)
-        if not is_categorical and _is_measurement(classes, np.count_nonzero(labels != NO_LABEL)):
+        if not is_categorical and _is_measurement(classes, int((labels != NO_LABEL).sum())):
             raise _continuous(name, f"it has {len(classes):,} different numbers")
     elif kind is Kind.BOOLEAN:
         codes = read_booleans(Input(name, kind), cells)

@@ -12,7 +12,7 @@ import pyarrow as pa
 
 from rulegen.data.cells import Cells, File, Part, batch_rows, text_schema, text_table
 from rulegen.data.delimited import Delimited
-from rulegen.data.header import HEAD_ROWS, check_width, find_header, is_filled, note_titles
+from rulegen.data.header import HEAD_ROWS, check_width, find_header, first_cells, is_filled
 from rulegen.errors import DataError, OptionError, some_of, suggest
 from rulegen.notes import counted, note
 
@@ -32,7 +32,7 @@ def open_part(file: File, wanted: Collection[str], sheet: str | None) -> Part:
         return Parquet(file)
     with file.open_text() as text:
         start = text.read(2**16)
-    if re.match(r'\s*(\[\s*)?\{\s*["}]', start):
+    if suffixes & {".json", ".jsonl", ".ndjson"} or re.match(r'\s*(\[\s*)?\{\s*["}]', start):
         return Records(file, is_array=start.lstrip().startswith("["))
     if suffixes == {".arff"} or re.search(r"(?im)^@relation\s", start):
         return Arff(file)
@@ -117,7 +117,7 @@ class Workbook(Part):
             note(f"Read sheet {chosen!r} of {file.name}, not {others}. Choose with --sheet.")
         self.sheet = sheets[chosen]
         self.position, _ = find_header(heads[chosen], wanted)
-        note_titles(file.name, heads[chosen][: self.position])
+        self.titles = first_cells(heads[chosen][: self.position])
         self.schema = text_schema(heads[chosen][self.position])
 
     def estimate_rows(self) -> int:
@@ -147,10 +147,17 @@ class Records(Part):
         self.file, self.is_array = file, is_array
         self.unit = "object" if is_array else "line"
         keys: dict[str, object] = {}
+        self.rows = 0
         for _, record in self._records():
+            self.rows += 1
             keys.update(record)
             check_width(len(keys), file.name)
+        if not keys:
+            raise DataError(f"{file.name} is empty.")
         self.schema = text_schema(list(keys))
+
+    def estimate_rows(self) -> int:
+        return self.rows
 
     def batches(self) -> Iterator[Cells]:
         names = self.schema.names

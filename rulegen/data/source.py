@@ -1,20 +1,22 @@
 """A file, standard input or a folder of parts, as one table of cells that can be read again."""
 
+import os
 import shutil
 import sys
 import tempfile
+import weakref
 from collections import Counter
 from collections.abc import Collection, Iterable, Iterator, Mapping
+from contextlib import nullcontext
 from dataclasses import replace
 from pathlib import Path
 from urllib.parse import unquote
 
-import numpy as np
 import pyarrow as pa
-import pyarrow.compute as pc
 
 from rulegen.data.cells import Cells, File, Part, folded
 from rulegen.data.header import check_width
+from rulegen.data.layout import LayoutRows
 from rulegen.data.parts import open_part
 from rulegen.errors import DataError, some_of, suggest
 from rulegen.files import PathLike
@@ -46,6 +48,7 @@ class Source:
         self.files = self._find_files(path, encoding)
         wanted = [*wanted, *(types or ())]
         self.parts = [open_part(file, wanted, sheet) for file in self.files]
+        self._note_guesses(encoding)
         self.schema = self._shared_schema()
         check_width(len(self.schema), self.name)
         self.names = self._clean_names(wanted)
@@ -53,7 +56,7 @@ class Source:
         self.is_stored_text = [name in stored_text for name in self.schema.names]
         self.types = dict(types or {})
         self.require(self.types)
-        self._has_counted_empty_rows = False
+        self._was_read = False
 
     def estimate_rows(self) -> int:
         """Roughly how many rows there are, from the first lines or the Parquet footers."""
@@ -65,23 +68,33 @@ class Source:
 
     def cells(self, *, keep_empty_rows: bool = False) -> Iterator[Cells]:
         """Every row, in batches of a bounded size. There is at least one, and all have `schema`."""
-        empty, first_empty, has_rows = 0, "", False
-        for file, part in zip(self.files, self.parts, strict=True):
-            for batch in part.batches():
-                # In a single column, or in Parquet, a row of gaps is no accident of layout.
-                if not keep_empty_rows and part.has_layout and batch.table.num_columns > 1:
-                    rows = _empty_rows(batch.table)
-                    if len(rows):
-                        empty, first_empty = empty + len(rows), first_empty or batch.place(rows[0])
-                        batch = _without(batch, rows)
+        layout, has_rows = LayoutRows(keep_empty_rows), False
+        for part in self.parts:
+            batches = part.batches()
+            # In a single column, an empty row is a gap.
+            if part.has_layout and len(part.schema) > 1:
+                batches = layout.remove(batches)
+            for batch in batches:
                 if len(batch.table):
                     has_rows = True
-                    yield replace(batch, table=self._conform(batch.table, file))
+                    yield replace(batch, table=self._conform(batch.table, part.file))
         if not has_rows:
             yield Cells(self.schema.empty_table(), self.name, ())
-        if empty and not self._has_counted_empty_rows:
-            self._has_counted_empty_rows = True
-            note(f"Skipped {counted(empty, 'empty row')} ({first_empty}{' and on' * (empty > 1)}).")
+        if not self._was_read:
+            self._was_read = True
+            layout.note()
+
+    def _note_guesses(self, encoding: str | None) -> None:
+        """Once for the table, however many parts it has."""
+        guessed = {file.encoding: file.name for file in reversed(self.files)}
+        for guess, name in guessed.items():
+            if guess and not encoding and not guess.startswith("utf"):
+                note(f"{name} was read as {guess}. If that is wrong, use --encoding.")
+        if titles := [title for part in self.parts for title in part.titles]:
+            note(
+                f"Skipped {counted(len(titles), 'line')} above the header of {self.name}, "
+                f"starting with {titles[0][:60]!r}."
+            )
 
     def _find_files(self, path: PathLike, encoding: str | None) -> list[File]:
         given = Path(path)
@@ -90,24 +103,23 @@ class Source:
                 return _files_in(given, encoding)
             if str(path) != "-" and given.is_file():
                 return [File(given, self.name, encoding)]
-            # A pipe can be read only once. The copy is removed with this object.
-            self._spool = tempfile.NamedTemporaryFile(prefix="rulegen-")  # noqa: SIM115
-            if str(path) == "-":
-                shutil.copyfileobj(sys.stdin.buffer, self._spool)
-            else:
-                with given.open("rb") as pipe:
-                    shutil.copyfileobj(pipe, self._spool)
-            self._spool.flush()
+            # A pipe can be read only once, so it is copied.
+            with tempfile.NamedTemporaryFile(prefix="rulegen-", delete=False) as copy:
+                weakref.finalize(self, os.unlink, copy.name)
+                with (
+                    nullcontext(sys.stdin.buffer) if str(path) == "-" else given.open("rb") as pipe
+                ):
+                    shutil.copyfileobj(pipe, copy)
         except FileNotFoundError:
             beside = (str(other) for other in given.parent.glob("*"))
             raise DataError(f"There is no file {path}.{suggest(str(path), beside)}") from None
         except OSError as error:
             raise DataError(f"Cannot read {self.name}: {error.strerror or error}.") from error
-        return [File(Path(self._spool.name), self.name, encoding)]
+        return [File(Path(copy.name), self.name, encoding)]
 
     def _shared_schema(self) -> pa.Schema:
         """Parts may order their columns differently, and hold narrower numbers or only gaps."""
-        schemas = map(_with_partition, self.parts, self.files)
+        schemas = map(_with_partition, self.parts)
         shared = next(schemas)
         for file, schema in zip(self.files[1:], schemas, strict=True):
             if schema == shared:
@@ -185,23 +197,6 @@ def _files_in(folder: Path, encoding: str | None) -> list[File]:
     return files
 
 
-def _with_partition(part: Part, file: File) -> pa.Schema:
-    keys = [(key, pa.string()) for key in file.partition if key not in part.schema.names]
+def _with_partition(part: Part) -> pa.Schema:
+    keys = [(key, pa.string()) for key in part.file.partition if key not in part.schema.names]
     return pa.schema([*part.schema, *keys])
-
-
-def _empty_rows(table: pa.Table) -> list[int]:
-    rows = None
-    for column in table.columns:
-        cells = column if rows is None else column.take(rows)
-        blank = pc.indices_nonzero(pc.utf8_is_space(cells).fill_null(True).combine_chunks())
-        rows = blank if rows is None else rows.take(blank)
-        if not len(rows):
-            break
-    return [] if rows is None else list(rows.to_pylist())
-
-
-def _without(batch: Cells, rows: list[int]) -> Cells:
-    kept = np.delete(np.arange(len(batch.table)), rows)
-    numbers = np.asarray(batch.numbers)[kept].tolist()
-    return replace(batch, table=batch.table.take(kept), numbers=numbers)

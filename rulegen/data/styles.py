@@ -77,15 +77,16 @@ def _among_rivals(name: str, fit: Fit, proven: set[str], assumed: str | None) ->
     if len(shown) == 1:
         [rival] = set(fit.styles) - proven
         note(
-            f"Column {name!r} has {fit.split}, which was read with {_MEANINGS[shown[0]]}, like "
-            f"the other columns. If that is wrong, use {type_option(name, rival)}."
+            f"Column {name!r} has {fit.split}, which was read as {fit.split_values[shown[0]]} "
+            f"because other columns have {_MEANINGS[shown[0]]}. "
+            f"If that is wrong, use {type_option(name, rival)}."
         )
         return shown[0]
     first, second = fit.styles
     raise DataError(
-        f"Column {name!r} is ambiguous: {fit.split} could have {_MEANINGS[first]} or "
-        f"{_MEANINGS[second]}. Settle it with {type_option(name, first)} or "
-        f"{type_option(name, second)}."
+        f"Column {name!r} is ambiguous: {fit.split} could be {fit.split_values[first]} or "
+        f"{fit.split_values[second]}. For the first, use {type_option(name, first)}; "
+        f"for the second, {type_option(name, second)}."
     )
 
 

@@ -52,6 +52,7 @@ class Fit:
     first_word: Example | None = None
     refuted: dict[str, Example] = field(default_factory=dict)  # by a cell that only its rival reads
     split: Example | None = None
+    split_values: dict[str, object] = field(default_factory=dict)  # by style
 
     @property
     def standing(self) -> list[str]:
@@ -71,7 +72,7 @@ class Survey:
         self.is_stated = stated is not None
         self.any_unit = any_unit
         self.unit = ""
-        self.is_whole = True
+        self.with_fractions: set[str] = set()  # the styles in which some number is not whole
         self.has_codes = False
         self.gap_marks: set[str] = set()
 
@@ -138,7 +139,7 @@ class Survey:
                 if proof is None:
                     return None
                 fit.refuted[COMMA] = _example(proof, text, place)
-            self.is_whole = False
+            self.with_fractions.add(POINT)
         if not self.is_stated:
             self.has_codes = numerals.has_codes(filled, numbers)
             self.fits = {Kind.NUMBER: fit}
@@ -160,7 +161,8 @@ class Survey:
             _weigh(fit, cells, readings, lambda cell: _example(cell, text, place))
             if kind is Kind.NUMBER and has_digits:
                 for style in fit.standing:
-                    self.is_whole &= pa.types.is_integer(readings[style].type)
+                    if not pa.types.is_integer(readings[style].type):
+                        self.with_fractions.add(style)
                     if not self.is_stated and not fit.words:
                         self.has_codes |= numerals.has_codes(cells, readings[style])
 
@@ -197,8 +199,14 @@ def _weigh(
         if len(against) and style not in fit.refuted:
             fit.refuted[style] = example(against[0].as_py())
     if fit.split is None and not fit.refuted:
-        splits = cells.filter(pc.not_equal(first, rival[0].cast(first.type, safe=False)))
-        fit.split = example(splits[0].as_py()) if len(splits) else None
+        differs = pc.not_equal(*(_comparable(values) for values in readings.values()))
+        if (at := pc.index(differs, True).as_py()) >= 0:
+            fit.split = example(cells[at].as_py())
+            fit.split_values = {style: values[at].as_py() for style, values in readings.items()}
+
+
+def _comparable(values: pa.Array) -> pa.Array:
+    return values.cast(pa.float64(), safe=False) if pa.types.is_integer(values.type) else values
 
 
 def _without_gaps(text: pa.Array) -> pa.Array:

@@ -78,9 +78,10 @@ def prepare(
         raise DataError(f"No row has a label: the target {target!r} is empty.")
     row_weights = None
     if weights is not None:
-        is_column = isinstance(weights, str)
-        described = f"The weights in column {weights!r}" if is_column else "The weights"
-        row_weights = read_weights(frame[weights] if is_column else weights, len(frame), described)
+        described = "The weights"
+        if isinstance(weights, str):
+            described, weights = f"The weights in column {weights!r}", frame[weights]
+        row_weights = read_weights(weights, len(frame), described)
         check_weights(row_weights, is_labelled, described)
     if unlabelled := len(frame) - int(np.count_nonzero(is_labelled)):
         note(f"Left out {counted(unlabelled, 'row')} with no label in {target!r}.")
