@@ -1,0 +1,43 @@
+"""`rulegen explain`: why one case gets its answer."""
+
+from typing import Any
+
+import click
+
+from rulegen.cli.console import json_option, show, show_json
+from rulegen.cli.options import reading_options
+from rulegen.errors import OptionError
+
+
+@click.command()
+@click.argument("file")
+@click.argument("case", nargs=-1, metavar="[DATA] [INPUT=VALUE]...")
+@click.option(
+    "--row", type=click.IntRange(min=1), metavar="N", help="The row of DATA; the first is 1."
+)
+@reading_options
+@json_option
+def explain(
+    file: str, case: tuple[str, ...], row: int | None, reading: dict[str, Any], as_json: bool
+) -> None:
+    """Say why one case gets its answer, and what would change it.
+
+    Give the case as INPUT=VALUE words, with nothing after the = for a missing value. Or give
+    DATA and --row N; any words after DATA then replace that row's values.
+    """
+    from rulegen.api.cases import filed_case, typed_case
+    from rulegen.api.ruleset import load
+
+    rules = load(file)
+    if row is not None and case:
+        changes = typed_case(rules, case[1:])
+        cells = filed_case(rules, case[0], row, **reading) | changes
+    elif row is not None or reading or (case and "=" not in case[0]):
+        raise OptionError("Give the case as INPUT=VALUE words, or as DATA --row N.")
+    else:
+        cells = typed_case(rules, case)
+    explanation = rules.explain(cells)
+    if as_json:
+        show_json(explanation.to_dict())
+    else:
+        show(str(explanation))
