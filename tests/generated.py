@@ -41,7 +41,7 @@ def random_model(
     max_rules=6,
     max_tests=3,
 ):
-    """A model that the reader accepts. With `counted=None`, about half the decisions are counted."""
+    """A model that the reader accepts. With `counted=None`, half the decisions are counted."""
     texts = PLAIN_TEXTS + AWKWARD_TEXTS * awkward
     numbers = PLAIN_NUMBERS + AWKWARD_NUMBERS * awkward
     input_count = rng.randint(1, max_inputs)

@@ -3,6 +3,7 @@
 from typing import NamedTuple
 
 from rulegen.formats.seal import seals_of
+from rulegen.formats.wrapping import filled
 from rulegen.notes import printable
 from rulegen.resources import render
 from rulegen.rules.model import Counts, Decision, Input, Model, Rule
@@ -54,24 +55,13 @@ def count_pieces(counts: Counts) -> list[str]:
     return listed("[", [f"{rows} {spell_value(label)}" for label, rows in counts], "]")
 
 
-def filled(lead: str, pieces: list[str], indent: int) -> list[str]:
-    """The pieces after `lead`, as many to a line as fit. Later lines are indented."""
-    lines = [lead + pieces[0]]
-    for piece in pieces[1:]:
-        if len(lines[-1]) + 1 + len(piece) <= WIDTH:
-            lines[-1] += f" {piece}"
-        else:
-            lines.append(" " * indent + piece)
-    return lines
-
-
 def _input(column: Input) -> _Statement:
     pieces = [f"INPUT {spell_name(column.name)} {column.kind.value}"]
     if column.values:
         pieces += listed("(", [spell_value(value) for value in column.values], ")")
     if column.gaps:
         pieces.append(spell_gaps(column.gaps))
-    return _Statement(comment_lines(column.comment), filled("", pieces, 2 * len(_INDENT)))
+    return _Statement(comment_lines(column.comment), filled("", pieces, 2 * len(_INDENT), WIDTH))
 
 
 def _rules(decision: Decision) -> list[_Statement]:
@@ -96,7 +86,7 @@ def _rule(rule: Rule, lead: str) -> list[str]:
     lines = []
     for position, test in enumerate(rule.tests):
         opening = f"{margin}AND " if position else f"{lead}IF "
-        lines += filled(opening, pieces_of(test), len(margin) + 8)
+        lines += filled(opening, pieces_of(test), len(margin) + 8, WIDTH)
     return [*lines, f"{margin}THEN {spell_value(rule.label)}"]
 
 
@@ -108,4 +98,4 @@ def _add_counts(rules: list[list[str]], counts: list[list[str]]) -> None:
     column = rightmost if max(ends) > rightmost else max(ends)
     for lines, end, pieces in zip(rules, ends, counts, strict=True):
         beside = lines.pop() if end <= column else ""
-        lines += filled(beside.ljust(column), pieces, column + 1)
+        lines += filled(beside.ljust(column), pieces, column + 1, WIDTH)

@@ -1,4 +1,4 @@
-"""What to tell someone whose rule file does not follow the grammar: the place and the likely fix."""
+"""What to say when a rule file does not follow the grammar: the place and the likely fix."""
 
 import re
 from collections.abc import Set
@@ -12,6 +12,7 @@ from rulegen.notes import printable
 QUOTED_OR_COMMENT = re.compile(r"""(?:'[^']*+')++|(?:"[^"]*+")++|#[^\r\n]*+""")
 
 _SHOWN_AROUND = 60
+_KEPT_AT_EACH_END = 250
 _WORD = re.compile(r"""'[^'\n]*'|"[^"\n]*"|[<>=!]+|[\w.+-]+|.""", re.DOTALL)
 _MEANINGS = {
     "NAME": ["a name"],
@@ -45,10 +46,13 @@ class Mistake(Exception):  # noqa: N818 - it becomes the error once the file is 
         """The error for the user: file, line, column, the problem, and the line with a pointer."""
         line_start = text.rfind("\n", 0, self.position) + 1
         before = text[line_start : self.position]
-        after = text[self.position : self.position + 2 * _SHOWN_AROUND].partition("\n")[0]
+        after = text[self.position : self.position + 2 * _SHOWN_AROUND]
+        after = re.split(r"\r?\n", after, maxsplit=1)[0]
         lead = "..." * (len(before) > _SHOWN_AROUND) + before[-_SHOWN_AROUND:]
         lead, after = (printable(part.replace("\t", " ")) for part in (lead, after))
         problem = printable(self.problem)
+        if len(problem) > 2 * _KEPT_AT_EACH_END:  # it quotes a huge name or value
+            problem = f"{problem[:_KEPT_AT_EACH_END]}...{problem[-_KEPT_AT_EACH_END:]}"
         if lead or after:
             problem += f"\n  {lead}{after}\n  {' ' * len(lead)}^"
         return RuleFileError(problem, source, text.count("\n", 0, line_start) + 1, len(before) + 1)
@@ -76,14 +80,14 @@ _HINTS = [
     _Hint("VERSION", "", "Write FORMAT 1."),
     _Hint("", r"FORMAT\s+\d", "FORMAT comes once, before everything else."),
     _Hint("", r"'[^']*$|\"[^\"]*$", "The quote is not closed on this line."),
-    _Hint("COMPARISON", r"(<=|=<)", "Did you mean <=?"),
-    _Hint("COMPARISON", r"(>=|=>)", "Did you mean >=?"),
+    _Hint("COMPARISON", r"<=|=<|≤", "Did you mean <=?"),
+    _Hint("COMPARISON", r">=|=>|≥", "Did you mean >=?"),
     _Hint("COMPARISON", r"<>|!=|~=|≠", "Did you mean !=?"),
     _Hint("COMPARISON", "==", "Did you mean =?"),
-    _Hint("COMPARISON", "<|≤", "Did you mean < or <=?"),
-    _Hint("COMPARISON", ">|≥", "Did you mean > or >=?"),
+    _Hint("COMPARISON", "<", "Did you mean < or <=?"),
+    _Hint("COMPARISON", ">", "Did you mean > or >=?"),
     _Hint("COMPARISON", r"BETWEEN\b", "Write a range as two tests: x >= 1 AND x <= 5."),
-    _Hint("COMPARISON", "", "A test is missing before this.", r"\b(IF|AND)\s+(THEN|AND)\s*"),
+    _Hint("COMPARISON", "", "A test is missing after IF or AND.", r"\b(IF|AND)\s+(THEN|AND)\s*"),
     _Hint("COMPARISON", "", "Negate a test with !=, NOT IN or IS NOT MISSING.", r"\bNOT\s*"),
     _Hint("COMPARISON", r"(THEN|AND)\b", "Compare it with something, as in owner = TRUE."),
     _Hint("NUMBER", "=", "Write the comparison without a space, as in <=.", r"[<>]\s+"),
@@ -92,6 +96,7 @@ _HINTS = [
     _Hint("NUMBER", r"[+-]?INF(INITY)?\b", "A number in a rule must be finite."),
     _Hint("DATE", r"\d+[-/.]\d+[-/.]\d+", "Write a date as 2024-06-30, with no time."),
     _Hint("NUMBER", r"[+-]?[\d.]", "Write a number in plain digits, as in 1200.5 or 1e6."),
+    _Hint("NUMBER", r"IF\b", "Every rule starts with IF alone: drop the ELSE.", r"\bELSE\s*"),
     _Hint("NUMBER", r"(THEN|AND|ELSE|IF|DECIDE)\b|\w+\s*:", "A value is missing before this."),
     _Hint("TEXT", r'"([^"]{0,60})"', r"Values take single quotes: '\1'."),
     _Hint("TEXT", r"(\w{1,60})", r"Text takes single quotes: '\1'."),

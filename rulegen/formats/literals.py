@@ -41,11 +41,11 @@ def name_of(word: Token) -> str:
     return _unquoted(word) if word.endswith('"') else str(word)
 
 
-def text_of(word: Token) -> str:
+def text_of(word: Token, if_empty: str = "Test for a gap with IS MISSING.") -> str:
     """Surrounding spaces are dropped, as they are from the values that it is compared with."""
     text = _unquoted(word).strip(" ")
     if not text:
-        raise mistake_at(word, "Empty text is a gap, not a value. Test for it with IS MISSING.")
+        raise mistake_at(word, f"Empty text is a gap, not a value. {if_empty}")
     return text
 
 
@@ -64,18 +64,22 @@ def constant_of(word: Token, column: Input) -> Value:
             return date.fromisoformat(word)
         except ValueError:
             raise mistake_at(word, f"There is no day {word}. Write year-month-day.") from None
-    return label_of(word)
+    return text_of(word) if terminal == "TEXT" else _is_true(word)
 
 
 def label_of(word: Token) -> Label:
     if word.type == "TEXT":
-        return text_of(word)
+        return text_of(word, "A label cannot be empty: use a word such as 'none'.")
     if word.type == "BOOLEAN":
-        return word.upper() == "TRUE"
+        return _is_true(word)
     if _WHOLE_NUMBER.fullmatch(word):
         return int(word)
     as_text = spell_value(word[:40])
     raise mistake_at(word, f"A label is text, a whole number, TRUE or FALSE. Write {as_text}.")
+
+
+def _is_true(word: Token) -> bool:
+    return word.upper() == "TRUE"
 
 
 def _unquoted(word: Token) -> str:

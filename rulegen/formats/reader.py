@@ -86,6 +86,7 @@ class _Builder:
         self.syntax, self.comments = syntax, comments
         self.columns: dict[str, Input] = {}
         self.known: dict[str, frozenset[str]] = {}
+        self.deciding = ""
         self.decision_names = {name_of(decision.name) for decision in syntax.decisions}
 
     def model(self) -> Model:
@@ -125,6 +126,7 @@ class _Builder:
         return Input(name_of(syntax.name), kind, (*values,), gaps, *self._remarks(syntax.keyword))
 
     def _decision(self, syntax: DecisionSyntax) -> Decision:
+        self.deciding = name_of(syntax.name)
         names = _rule_names(syntax.rules)
         rules = [self._rule(item, name) for item, name in zip(syntax.rules, names, strict=True)]
         label_type = type(rules[0].label)
@@ -136,8 +138,7 @@ class _Builder:
                     f"{rules[0].line} is {_LABEL_TYPES[label_type]}. "
                     "Give all the labels of a decision one type.",
                 )
-        name = name_of(syntax.name)
-        return Decision(name, tuple(rules[:-1]), rules[-1], *self._remarks(syntax.keyword))
+        return Decision(self.deciding, tuple(rules[:-1]), rules[-1], *self._remarks(syntax.keyword))
 
     def _rule(self, syntax: RuleSyntax, name: str) -> Rule:
         tests = tuple(map(self._test, syntax.tests))
@@ -164,11 +165,13 @@ class _Builder:
         name = name_of(word)
         if name in self.columns:
             return self.columns[name]
+        if name == self.deciding:
+            raise mistake_at(word, f"A rule cannot test its own decision, {spell_name(name)}.")
         if name in self.decision_names:
             raise mistake_at(
                 word,
                 f"{spell_name(name)} is not decided yet. A rule may test only the decisions "
-                "above its own, so that none depends on itself. Move that DECIDE block up.",
+                "above its own, so that there is no cycle. Move that DECIDE block up.",
             )
         meant = nearest(name, self.columns)
         if meant is None:

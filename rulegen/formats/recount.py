@@ -2,10 +2,11 @@
 
 from collections.abc import Iterator
 
-from rulegen.formats.dsl import count_pieces, filled, spell_gaps, spell_seal
+from rulegen.formats.dsl import WIDTH, count_pieces, spell_gaps, spell_seal
 from rulegen.formats.hints import QUOTED_OR_COMMENT
 from rulegen.formats.seal import seals_of
 from rulegen.formats.syntax import FileSyntax, Span, parse_syntax
+from rulegen.formats.wrapping import filled
 from rulegen.rules.model import Model
 
 
@@ -13,21 +14,21 @@ def with_counts(text: str, counted: Model) -> str:
     """`text` with the counts, gaps and seals of `counted`, which is its model, counted afresh."""
     body = text.removeprefix("\ufeff")
     newline = "\r\n" if "\r\n" in text else "\n"
-    kept, done = [text[: len(text) - len(body)]], 0
+    kept, done = [text.removesuffix(body)], 0
     for (start, end), pieces, gap in sorted(_annotations(parse_syntax(body), counted)):
         before, old = body[done:start], body[start:end]
-        comments = [found for found in QUOTED_OR_COMMENT.findall(old) if found.startswith("#")]
-        if comments:  # they stood inside the old annotation
-            before += " ".join(comments) + newline
-        if not pieces:
-            kept.append(before if comments or not old else _without_last_space(before))
-        elif old and "\n" not in old:
-            kept += [before, " ".join(pieces)]
-        elif old:
+        for found in QUOTED_OR_COMMENT.findall(old):
+            before += found + newline if found.startswith("#") else ""
+        if not old:
+            new = gap + " ".join(pieces) if pieces else ""
+        elif not pieces:
+            before, new = _without_last_space(before), " " * len(body[end : end + 1].strip())
+        elif "\n" in old:  # it was wrapped, so wrap it again
             column = start - body.rfind("\n", 0, start) - 1
-            kept += [before, newline.join(filled(" " * column, pieces, column + 1)).lstrip(" ")]
+            new = newline.join(filled(" " * column, pieces, column + 1, WIDTH)).lstrip(" ")
         else:
-            kept += [before, gap, " ".join(pieces)]
+            new = " ".join(pieces)
+        kept += [before, new]
         done = end
     return "".join(kept) + body[done:]
 

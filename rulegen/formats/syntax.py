@@ -19,7 +19,7 @@ class Span(NamedTuple):
 
 
 class Annotation(NamedTuple):
-    """Counts, gaps or a seal. If absent, it has no words and is empty at the place it would take."""
+    """Counts, gaps or a seal. If absent: no words, and an empty span where it would go."""
 
     words: list[Token] | None
     span: Span
@@ -64,7 +64,7 @@ class FileSyntax(NamedTuple):
 
 def parse_syntax(text: str) -> FileSyntax:
     """Raises `Mistake` at the first word that cannot stand where it is."""
-    parser = _parser().parse_interactive(text)
+    parser: Any = _parser().parse_interactive(text)
     try:
         statements: FileSyntax = parser.resume_parse()
     except UnexpectedToken as error:

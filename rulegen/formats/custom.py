@@ -1,0 +1,177 @@
+"""The rules laid out by a user's own jinja2 template, run in jinja2's sandbox.
+
+The views below are the template's context, and docs/exports.md is their reference. They hold plain
+data only, so a template depends on nothing inside rulegen and can reach nothing.
+"""
+
+import json
+import traceback
+from datetime import date
+from pathlib import Path
+from typing import Any, NamedTuple, NoReturn
+
+from jinja2 import FunctionLoader, StrictUndefined, TemplateSyntaxError
+from jinja2.sandbox import ImmutableSandboxedEnvironment
+
+from rulegen.errors import RulegenError
+from rulegen.files import PathLike
+from rulegen.formats import sql_terms
+from rulegen.formats.dialects import dialect_named
+from rulegen.formats.python_spelling import python_literal
+from rulegen.rules.model import Counts, Decision, Label, Model, Rule, Test, Value
+from rulegen.rules.spelling import spell_name, spell_rule, spell_test, spell_value
+
+_JINJA_FILE_NAME = "<template>"
+_GIVEN = "comment, inputs, decisions, goal"
+
+
+class InputView(NamedTuple):
+    name: str
+    kind: str
+    values: tuple[str, ...]
+    gaps: int
+    used: bool
+    comment: str
+
+
+class TestView(NamedTuple):
+    column: str
+    kind: str
+    op: str
+    values: tuple[Value, ...]
+    or_missing: bool
+    text: str
+
+
+class RuleView(NamedTuple):
+    name: str
+    tests: list[TestView]
+    label: Label
+    counts: Counts | None
+    rows: int | None
+    confidence: float | None
+    text: str
+    comment: str
+
+
+class DecisionView(NamedTuple):
+    name: str
+    rules: list[RuleView]
+    otherwise: RuleView
+    classes: tuple[Label, ...]
+    counted: bool
+    comment: str
+
+
+def read_template(path: PathLike) -> str:
+    try:
+        return Path(path).read_text(encoding="utf-8-sig")
+    except OSError as error:
+        raise RulegenError(f"Cannot read {path}: {error.strerror or error}.") from error
+    except UnicodeDecodeError:
+        raise RulegenError(f"{path} is not UTF-8 text. Save the template as UTF-8.") from None
+
+
+def render_custom(model: Model, template_text: str, source: str = _JINJA_FILE_NAME) -> str:
+    """`source` names the template in messages."""
+    context = _context(model)
+    try:
+        text = _environment().from_string(template_text).render(context)
+        text.encode()
+    except TemplateSyntaxError as error:
+        raise RulegenError(f"{source}:{error.lineno}: {error.message}") from None
+    except Exception as error:  # a template's expressions can raise anything
+        frames = traceback.extract_tb(error.__traceback__)
+        lines = [frame.lineno for frame in frames if frame.filename == _JINJA_FILE_NAME]
+        place = f"{source}:{lines[-1]}" if lines else source
+        raise RulegenError(f"{place}: {str(error) or type(error).__name__}") from None
+    return text
+
+
+class _Unknown(StrictUndefined):
+    """An unknown field is an error that lists the fields there are."""
+
+    def __init__(self, hint: str | None = None, **where: Any) -> None:
+        if hint is None and (fields := getattr(where.get("obj"), "_fields", None)):
+            hint = f"There is no field {where['name']!r}. There are: {', '.join(fields)}."
+        elif hint is None and "obj" not in where:
+            hint = f"{where.get('name')!r} is not defined. A template is given: {_GIVEN}."
+        super().__init__(hint, **where)
+
+
+def _environment() -> ImmutableSandboxedEnvironment:
+    environment = ImmutableSandboxedEnvironment(
+        loader=FunctionLoader(_refuse_to_load),
+        undefined=_Unknown,
+        trim_blocks=True,
+        lstrip_blocks=True,
+        keep_trailing_newline=True,
+    )
+    environment.filters |= {
+        "rule_name": lambda name: spell_name(str(name)),
+        "rule_value": lambda value: spell_value(_single(value)),
+        "python": lambda value: python_literal(None if value is None else _single(value)),
+        "json": _json,
+        "sql": lambda value, dialect: sql_terms.constant(dialect_named(dialect), _single(value)),
+        "sql_name": lambda name, dialect: sql_terms.name(dialect_named(dialect), str(name)),
+    }
+    return environment
+
+
+def _refuse_to_load(name: str) -> NoReturn:
+    raise RulegenError(f"A template cannot include or import another, such as {name!r}.")
+
+
+def _single(value: object) -> Value | Label:
+    if not isinstance(value, str | int | float | date):
+        raise RulegenError(f"This filter takes one name or value, not {value!s:.60}.")
+    return value
+
+
+def _json(value: object) -> str:
+    # str() gives a date as ISO text, and makes an undefined value raise its error.
+    return json.dumps(value, default=str)
+
+
+def _context(model: Model) -> dict[str, object]:
+    used = {column.name for column in model.used_inputs}
+    decisions = [_decision(decision, model) for decision in model.decisions]
+    return {
+        "comment": model.comment,
+        "inputs": [
+            InputView(c.name, c.kind.value, c.values, c.gaps, c.name in used, c.comment)
+            for c in model.inputs
+        ],
+        "decisions": decisions,
+        "goal": decisions[-1],
+    }
+
+
+def _decision(decision: Decision, model: Model) -> DecisionView:
+    *rules, otherwise = (
+        _rule(rule, decision.confidences[position] if decision.is_counted else None, model)
+        for position, rule in enumerate(decision.all_rules)
+    )
+    return DecisionView(
+        decision.name, rules, otherwise, decision.classes, decision.is_counted, decision.comment
+    )
+
+
+def _rule(rule: Rule, confidence: float | None, model: Model) -> RuleView:
+    return RuleView(
+        rule.name,
+        [_test(test, model) for test in rule.tests],
+        rule.label,
+        rule.counts,
+        None if rule.counts is None else rule.rows,
+        confidence,
+        spell_rule(rule),
+        rule.comment,
+    )
+
+
+def _test(test: Test, model: Model) -> TestView:
+    kind = model.columns[test.column].kind.value
+    return TestView(
+        test.column, kind, test.op.value, test.values, test.or_missing, spell_test(test)
+    )

@@ -1,0 +1,118 @@
+"""Names, constants and tests as Python source.
+
+In exported code a missing number is NaN, which already fails every comparison but `!=`. Any other
+missing value is None. That keeps most tests as short as they are in the rule file.
+"""
+
+import builtins
+import keyword
+import re
+import unicodedata
+from datetime import date
+
+from rulegen.rules.model import Input, Kind, Label, Op, Test, Value
+from rulegen.rules.spelling import listed, spell_value
+
+NEVER = "NO_VALUE_PASSES"  # stands for a test such as "below the lowest level"
+
+_LONGEST_IDENTIFIER = 32
+_RESERVED = frozenset({*keyword.kwlist, *dir(builtins), "l"})  # linters take l for 1
+_ORDERINGS = (Op.LT, Op.LE, Op.GT, Op.GE)
+
+
+class Identifiers:
+    """Hands out variable names that resemble the user's names and differ from each other."""
+
+    def __init__(self, in_use: set[str]) -> None:
+        self._reserved = _RESERVED | in_use
+        self._taken: set[str] = set()
+        self._attempts: dict[str, int] = {}
+
+    def fresh(self, name: str) -> str:
+        letters = unicodedata.normalize("NFKC", unicodedata.normalize("NFKC", name).lower())
+        words = "".join(char if _fits_identifier(char) else " " for char in letters).split()
+        stem = "_".join(words)[:_LONGEST_IDENTIFIER]
+        stem = stem if stem.isidentifier() else f"column_{stem}".rstrip("_")
+        identifier = f"{stem}_" if stem in self._reserved else stem
+        while identifier in self._taken:
+            self._attempts[stem] = self._attempts.get(stem, 1) + 1
+            identifier = f"{stem}_{self._attempts[stem]}"
+        self._taken.add(identifier)
+        return identifier
+
+
+def python_literal(value: Value | Label | None) -> str:
+    if isinstance(value, str):
+        # repr() picks single quotes unless the text has only those; the extra " pins its choice.
+        body = repr(value + '"')[1:-2]
+        if '"' in value and "'" not in value:
+            return f"'{body}'"
+        return '"' + body.replace("\\'", "'").replace('"', '\\"') + '"'
+    if isinstance(value, date):
+        return f"date({value.year}, {value.month}, {value.day})"
+    return spell_value(value) if isinstance(value, float) else str(value)
+
+
+def python_test(test: Test, column: Input, variable: str) -> list[str]:
+    """An expression that can be joined to others by `and`, cut where a line may break."""
+    is_number = column.kind is Kind.NUMBER
+    missing = f"isnan({variable})" if is_number else f"{variable} is None"
+    present = f"not {missing}" if is_number else f"{variable} is not None"
+    if test.op is Op.MISSING:
+        return [missing]
+    if test.op is Op.NOT_MISSING:
+        return _either([missing], [present]) if test.or_missing else [present]
+
+    if test.op in _ORDERINGS and column.kind is not Kind.ORDERED:
+        comparison = [f"{variable} {test.op.value} {python_literal(test.values[0])}"]
+        if test.or_missing:
+            return _either([missing], comparison)
+        return comparison if is_number else [present, f"and {comparison[0]}"]
+
+    members: list[Value | None] = list(dict.fromkeys(test.values))
+    is_excluding = test.op in (Op.NE, Op.NOT_IN)
+    if test.op in _ORDERINGS:
+        members = list(_levels_that_pass(test, column))
+    elif column.kind is Kind.BOOLEAN:
+        members = [truth for truth in (True, False) if (truth in test.values) != is_excluding]
+        is_excluding = False
+    # A gap is in no set, so it passes an exclusion and fails an inclusion unless told otherwise.
+    if is_excluding == test.or_missing:
+        return _membership(variable, members, is_excluding)
+    if not is_number:
+        return _membership(variable, [*members, None], is_excluding)
+    membership = _membership(variable, members, is_excluding)
+    return _either([missing], membership) if test.or_missing else [f"{present} and", *membership]
+
+
+def python_comment(comment: str) -> str:
+    """Text that tools would take for an instruction, such as `type: urgent`, is made plain."""
+    return re.sub(r"(?im)(^|#)(\s*(?:type|mypy|ruff|fmt|isort|pyright))(?=:)", r"\1\2 ", comment)
+
+
+def _levels_that_pass(test: Test, column: Input) -> tuple[str, ...]:
+    cut = column.values.index(test.values[0]) + (test.op in (Op.LE, Op.GT))
+    return column.values[:cut] if test.op in (Op.LT, Op.LE) else column.values[cut:]
+
+
+def _membership(variable: str, members: list[Value | None], is_excluding: bool) -> list[str]:
+    literals = [python_literal(member) for member in members]
+    if not members:
+        return [NEVER]
+    if len(members) > 1:
+        return listed(f"{variable} {'not in' if is_excluding else 'in'} {{", literals, "}")
+    if members[0] is None or isinstance(members[0], bool):
+        return [f"{variable} is {literals[0]}"]
+    return [f"{variable} {'!=' if is_excluding else '=='} {literals[0]}"]
+
+
+def _either(first: list[str], second: list[str]) -> list[str]:
+    pieces = [f"({first[0]}", *first[1:], f"or {second[0]}", *second[1:]]
+    pieces[-1] += ")"
+    return pieces
+
+
+def _fits_identifier(char: str) -> bool:
+    """Only letters of an old Unicode version, so that an older Python knows them too."""
+    is_letter = unicodedata.ucd_3_2_0.category(char).startswith("L") and char.isidentifier()
+    return is_letter or char in "0123456789"

@@ -1,0 +1,92 @@
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+from click.testing import CliRunner
+
+import rulegen
+from rulegen.cli.main import rulegen as command
+
+EXAMPLE = Path(__file__).parents[2] / "examples" / "risk.rules"
+RULES = rulegen.load(EXAMPLE)
+
+
+@pytest.fixture(autouse=True)
+def _folder(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    shutil.copy(EXAMPLE, "risk.rules")
+    Path("my.j2").write_text("{{ goal.name }}\n", encoding="utf-8-sig")
+    Path("bad.j2").write_text("\n{{ oops }}")
+    Path("bad.rules").write_text(EXAMPLE.read_text().replace("<= 120", "<== 120"))
+
+
+def export(arguments):
+    return CliRunner().invoke(command, ["export", *arguments.split()])
+
+
+@pytest.mark.parametrize(
+    ("options", "expected"),
+    [
+        ("--to python", RULES.to_python),
+        ("--to DSL", RULES.to_dsl),
+        ("--to sql", RULES.to_sql),
+        (
+            "--dialect postgres --table t --schema s",
+            lambda: RULES.to_sql("t", "postgres", schema="s"),
+        ),
+        ("--view v --confidence", lambda: RULES.to_sql(view="v", confidence=True)),
+        ("--template my.j2", lambda: "action\n"),
+    ],
+)
+def test_the_export_goes_to_standard_output(options, expected):
+    result = export(f"risk.rules {options}")
+    assert (result.exit_code, result.stdout) == (0, expected())
+
+
+@pytest.mark.parametrize(
+    ("name", "expected"),
+    [("a.py", RULES.to_python), ("a.SQL", RULES.to_sql), ("a.rules", RULES.to_dsl)],
+)
+def test_the_outputs_suffix_chooses_the_format(name, expected):
+    result = export(f"risk.rules -o {name}")
+    assert (result.exit_code, result.stdout) == (0, "")
+    assert Path(name).read_text() == expected()
+
+
+@pytest.mark.parametrize(
+    ("arguments", "problem"),
+    [
+        ("risk.rules", "Choose a format"),
+        ("risk.rules --to python --table t", "--table is for SQL"),
+        ("risk.rules --expression -o old.py", "--expression is for SQL"),
+        ("risk.rules --template my.j2 --to sql", "--to does not apply"),
+        ("risk.rules --template my.j2 --view v", "--view does not apply"),
+        ("risk.rules --dialect postgress", "postgres"),
+        ("risk.rules -o risk.rules", "this command's input"),
+        ("risk.rules --template my.j2 -o my.j2", "this command's input"),
+        ("risk.rules --template absent.j2", "Cannot read absent.j2"),
+        ("risk.rules --template bad.j2 -o old.py", "bad.j2:2: 'oops'"),
+        ("absent.rules -o old.py", "Cannot read absent.rules"),
+        ("bad.rules -o old.py", "bad.rules:12:17: "),
+    ],
+)
+def test_bad_input_is_one_message_and_changes_no_file(arguments, problem):
+    Path("old.py").write_text("old")
+    before = {path: path.read_bytes() for path in Path().iterdir()}
+    result = export(arguments)
+    assert (result.exit_code, result.stdout) == (2, "")
+    assert problem in result.stderr
+    assert {path: path.read_bytes() for path in Path().iterdir()} == before
+
+
+def test_exporting_loads_no_heavy_library():
+    script = """if True:
+        import sys
+        from rulegen.cli.main import rulegen
+        for options in ("-o a.py", "-o a.sql", "-o a.rules", "--template my.j2 -o a.txt"):
+            rulegen(["export", "risk.rules", *options.split()], standalone_mode=False)
+        print(*sys.modules.keys() & {"lark", "numba", "numpy", "pandas", "pyarrow", "rich"})
+        """
+    assert subprocess.check_output([sys.executable, "-c", script], text=True).split() == ["lark"]
