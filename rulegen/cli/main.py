@@ -12,6 +12,7 @@ from rulegen.errors import RulegenError
 COMMANDS = (
     "learn",
     "tree",
+    "validate",
     "export",
     "predict",
     "evaluate",

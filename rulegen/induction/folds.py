@@ -11,11 +11,22 @@ def stratified_folds(
 ) -> NDArray[np.intp]:
     """Each row's fold. Every class is spread as evenly as it can be, and so are the rows."""
     dealt = np.empty(len(labels), np.intp)
-    dealt[shuffled_by_class(labels, seed, order)] = np.arange(len(labels)) % folds
+    dealt[_shuffled_by_class(labels, seed, order)] = np.arange(len(labels)) % folds
     return dealt
 
 
-def shuffled_by_class(
+def stratified_share(labels: NDArray[np.integer], share: float, seed: int = 0) -> NDArray[np.bool_]:
+    """Which rows to hold out: that share of every class, but at least one row and never all."""
+    rows = len(labels)
+    count = min(max(round(share * rows), 1), rows - 1)
+    is_held_out = np.zeros(rows, bool)
+    is_held_out[
+        _shuffled_by_class(labels, seed)[(2 * np.arange(count) + 1) * rows // (2 * count)]
+    ] = True
+    return is_held_out
+
+
+def _shuffled_by_class(
     labels: NDArray[np.integer], seed: int, order: NDArray[np.intp] | None = None
 ) -> NDArray[np.intp]:
     """The rows, class by class, each class shuffled from `order` or from the table's order."""

@@ -73,7 +73,8 @@ class Grower:
         """Grow a subtree, then the subtrees of its open nodes by `each`, until none is open."""
 
         def work(task: _Task) -> tuple[Nodes, list[Rows]]:
-            return self._subtree(plan, task.counts, task.depth, codes, cases, task.rows)
+            columns = self.columns.copy()
+            return self._subtree(plan, columns, task.counts, task.depth, codes, cases, task.rows)
 
         tasks = [_Task(-1, totals(cases, len(self._root) - 1), 0, rows)]
         pieces, places, offset = list[Nodes](), list[int](), 0
@@ -107,19 +108,27 @@ class Grower:
     def extend(self, nodes: Nodes, places: NDArray[np.intp], histograms: Floats) -> Nodes:
         """The tree with these open nodes decided. Its nodes are numbered afresh."""
         stumps = [
-            self.split(histogram, nodes.counts[at], nodes.records["depth"][at])
+            self.split(histogram, nodes.counts[at], nodes.records["depth"][at])[0]
             for at, histogram in zip(places, histograms, strict=True)
         ]
         return nodes.grafted(places.tolist(), stumps)
 
-    def split(self, histogram: Floats, counts: Floats, depth: int = 0) -> Nodes:
-        """A node with these counts and this histogram, and its children if it is split."""
+    def histogram(self, codes: Codes, cases: Records, rows: Rows) -> Floats:
+        histogram = np.zeros(self.histogram_shape)
+        count_rows(histogram, self.columns, codes, cases, rows, 0, len(rows), 1.0)
+        return histogram
+
+    def split(self, histogram: Floats, counts: Floats, depth: int = 0) -> tuple[Nodes, Floats]:
+        """A node with these counts, with its children if it is split; and each column's merit."""
+        columns = self.columns.copy()
         nothing = np.empty((0, 0), np.uint8), np.empty(0, CASE), np.empty(0, np.uint32)
-        return self._subtree(self.plan, counts, depth, *nothing, histogram)[0]
+        stump, _ = self._subtree(self.plan, columns, counts, depth, *nothing, histogram)
+        return stump, columns["merit"]
 
     def _subtree(
         self,
         plan: Records,
+        columns: Records,
         root: Floats,
         depth: int,
         codes: Codes,
@@ -142,7 +151,7 @@ class Grower:
         sorter = sorter_for(rows, room, self._codes)
         grow_subtree(
             plan,
-            self.columns.copy(),
+            columns,
             records,
             counts,
             keys,

@@ -15,10 +15,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from rulegen.data.binned import Feature
-from rulegen.errors import OptionError, some_of
 from rulegen.induction.impurity import ENTROPY, IMPURITY_OF
 from rulegen.induction.nodes import NO_LIMIT, Floats, Ints, Records
-from rulegen.induction.settings import CATEGORY_SPLITS, Settings
+from rulegen.induction.settings import CATEGORY_SPLITS, Settings, class_position
 from rulegen.rules.model import Label
 
 MULTIWAY, ONE_VS_REST, SUBSETS, CUT, RANGES = range(5)
@@ -111,14 +110,6 @@ def focus_for(settings: Settings, classes: Sequence[Label], weights: Floats) -> 
     if settings.focus is None:
         return int(np.where(weights > 0, weights, np.inf).argmin())
     return class_position(settings.focus, classes, "focus")
-
-
-def class_position(label: object, classes: Sequence[Label], option: str) -> int:
-    """Where a class is that an option names, as itself or as a command line spells it."""
-    for position, known in enumerate(classes):
-        if label == known or (not isinstance(known, str) and str(label).title() == str(known)):
-            return position
-    raise OptionError(f"{option} names {label!r}, but the classes are {some_of(classes)}.")
 
 
 def scratch_for(codes: int, values: int, widest: int, classes: int) -> Scratch:

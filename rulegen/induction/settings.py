@@ -1,5 +1,6 @@
 """What the one grower can be told. Each named algorithm is a row of these settings."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, fields, replace
 from numbers import Integral, Real
 from typing import Any
@@ -66,6 +67,8 @@ def settings_for(algorithm: str = "c4.5", **overrides: Any) -> Settings:
         if name not in known:
             raise OptionError(f"There is no option {name!r}.{suggest(name, known)}")
     given = {name: _checked(name, value) for name, value in overrides.items() if value is not None}
+    if "bins" in given:
+        given.setdefault("exact", False)
     settings = replace(row, **given)
     if settings.focus is not None and settings.criterion != "influence":
         raise OptionError("focus is the class of interest of the 'conditional' algorithm only.")
@@ -81,6 +84,14 @@ def whole_number(name: str, value: Any, least: int, most: int = _MOST) -> int:
     ):
         raise OptionError(f"{name} must be a whole number from {least} to {most:,}, not {value!r}.")
     return int(value)
+
+
+def class_position(label: object, classes: Sequence[Label], option: str) -> int:
+    """Where a class is that an option names, as itself or as a command line spells it."""
+    for position, known in enumerate(classes):
+        if label == known or (not isinstance(known, str) and str(label).title() == str(known)):
+            return position
+    raise OptionError(f"{option} names {label!r}, but the classes are {some_of(classes)}.")
 
 
 def _checked(name: str, value: Any) -> Any:

@@ -1,11 +1,18 @@
 """What each row counts for, in numbers whose sums do not depend on the order of adding."""
 
 import math
+from collections.abc import Mapping
+from numbers import Real
 
 import numpy as np
 
 from rulegen.data.binned import Dataset
+from rulegen.errors import OptionError
 from rulegen.induction.nodes import Floats, Records, Rows
+from rulegen.induction.settings import class_position
+from rulegen.rules.model import Label
+
+ClassWeight = str | Mapping[Label, float] | None
 
 # `copies` is what the limits on rows count, and `weight` is what impurity and pruning count.
 CASE = np.dtype([("weight", "f8"), ("copies", "f4"), ("label", "u4")])
@@ -31,6 +38,28 @@ def cases_of(dataset: Dataset, weights: Floats | None = None) -> Records:
         relative = _on_grid(cases["weight"] * (weights / weights.max()))
         cases["weight"] = _on_grid(relative * (cases["copies"].sum(dtype=float) / relative.sum()))
     return cases
+
+
+def weights_by_class(dataset: Dataset, class_weight: ClassWeight) -> Floats | None:
+    """Each row's weight: "balanced" makes the classes equal, and a mapping's default is 1."""
+    if class_weight is None:
+        return None
+    sizes = np.bincount(dataset.labels, dataset.weights, len(dataset.classes))
+    by_class = np.ones(len(sizes))
+    if isinstance(class_weight, Mapping):
+        for label, weight in class_weight.items():
+            if not (isinstance(weight, Real) and 0 <= weight < math.inf):
+                raise OptionError(
+                    f"The weight of class {label!r} must be 0 or more, not {weight!r}."
+                )
+            by_class[class_position(label, dataset.classes, "class_weight")] = weight
+    elif isinstance(class_weight, str) and class_weight == "balanced":
+        np.divide(1, sizes, out=by_class, where=sizes > 0)
+    else:
+        raise OptionError(f"class_weight is 'balanced' or a weight by class, not {class_weight!r}.")
+    if not (by_class * sizes).any():
+        raise OptionError("class_weight leaves no row with any weight.")
+    return by_class[dataset.labels]
 
 
 def counted_rows(cases: Records) -> Rows:

@@ -1,0 +1,94 @@
+"""The options of every command that learns from a table."""
+
+from collections.abc import Callable, Mapping
+from functools import wraps
+from typing import Any
+
+import click
+
+from rulegen.induction.settings import ALGORITHMS, CATEGORY_SPLITS, CRITERIA, PRUNINGS
+
+Command = Callable[..., Any]
+
+
+def _parse_class_weight(
+    _: click.Context, __: click.Parameter, given: tuple[str, ...]
+) -> str | dict[str, float] | None:
+    if given == ("balanced",):
+        return "balanced"
+    weights = {}
+    for text in given:
+        label, equals, weight = text.rpartition("=")
+        try:
+            weights[label] = float(weight if equals else "")
+        except ValueError:
+            raise click.BadParameter(f"{text!r} is neither 'balanced' nor CLASS=WEIGHT.") from None
+    return weights or None
+
+
+def _option(name: str, help: str, **how: Any) -> tuple[str, Callable[[Command], Command]]:
+    flag = name.replace("_", "-")
+    flags = f"--{flag}/--no-{flag}" if how.get("is_flag") else f"--{flag}"
+    default = {} if how.get("multiple") else {"default": None}
+    return name, click.option(flags, name, help=help, **default, **how)
+
+
+def _one_of(choices: tuple[str, ...]) -> str:
+    return ", ".join(choice.replace("_", "-") for choice in choices)
+
+
+def _gathered(argument: str, options: Mapping[str, Callable[[Command], Command]]) -> Command:
+    """A decorator that adds the options, and passes those that were given as one dict."""
+
+    def decorate(command: Command) -> Command:
+        @wraps(command)
+        def with_dict(**named: Any) -> Any:
+            values = {name: named.pop(name) for name in options}
+            given = {name: value for name, value in values.items() if value not in (None, ())}
+            return command(**named, **{argument: given})
+
+        decorated: Command = with_dict
+        for option in reversed(options.values()):
+            decorated = option(decorated)
+        return decorated
+
+    return decorate
+
+
+_COLUMNS = [
+    _option("ignore", "Leave a column out. Repeatable.", metavar="COLUMN", multiple=True),
+    _option(
+        "keep", "Use a column that looks like an ID. Repeatable.", metavar="COLUMN", multiple=True
+    ),
+    _option("weights", "The column of row weights.", metavar="COLUMN"),
+]
+_GROWING = [
+    _option("algorithm", f"{_one_of(tuple(ALGORITHMS))}. The default is c4.5.", metavar="NAME"),
+    _option(
+        "class_weight",
+        "'balanced', or CLASS=WEIGHT, which is repeatable.",
+        metavar="WEIGHT",
+        multiple=True,
+        callback=_parse_class_weight,
+    ),
+    _option("seed", "For everything that is drawn at random. The default is 0.", type=int),
+    _option("criterion", f"{_one_of(CRITERIA)}.", metavar="NAME"),
+    _option("categories", f"How to split them: {_one_of(CATEGORY_SPLITS)}.", metavar="NAME"),
+    _option("ranges", "The most ranges that a number or date is split into at once.", type=int),
+    _option("focus", "The conditional algorithm's class of interest.", metavar="CLASS"),
+    _option("max_depth", "The most splits on a path of the tree.", type=int),
+    _option("min_split", "The fewest rows in a node that is split.", type=int),
+    _option("min_leaf", "The fewest rows in a leaf.", type=int),
+    _option("min_gain", "The least fall in impurity that is worth a split.", type=float),
+    _option("prune", f"{_one_of(PRUNINGS)}.", metavar="NAME"),
+    _option("confidence", "Of pessimistic pruning: less prunes more.", type=float),
+    _option("raising", "Let pessimistic pruning raise a branch.", is_flag=True),
+    _option("bins", "The most bins for a number or date. The default is 255.", type=int),
+    _option("exact", "Search every cut, and not only those between bins.", is_flag=True),
+]
+
+target_option = click.option(
+    "-t", "--target", required=True, metavar="COLUMN", help="The column to predict."
+)
+column_options = _gathered("columns", dict(_COLUMNS))  # the arguments of `prepare`
+tree_options = _gathered("growing", dict(_GROWING))  # those of `grow` and `learn`

@@ -1,0 +1,62 @@
+"""`rulegen validate`: measure learning on rows that it was not fitted to."""
+
+from typing import Any
+
+import click
+
+from rulegen.cli.console import json_option, show, show_json
+from rulegen.cli.options import reading_options
+from rulegen.cli.tree_options import column_options, target_option, tree_options
+from rulegen.errors import OptionError
+
+
+@click.command()
+@click.argument("data")
+@target_option
+@click.option("--folds", type=int, help="Stratified folds. The default is 5.")
+@click.option("--holdout", "share", type=float, metavar="SHARE", help="Hold out one share instead.")
+@click.option("--tree", "is_tree", is_flag=True, help="Measure the tree, and not the short rules.")
+@click.option("--curve", is_flag=True, help="Show training and held-out error as the tree grows.")
+@json_option
+@column_options
+@tree_options
+@reading_options
+def validate(
+    data: str,
+    target: str,
+    folds: int | None,
+    share: float | None,
+    is_tree: bool,
+    curve: bool,
+    as_json: bool,
+    columns: dict[str, Any],
+    growing: dict[str, Any],
+    reading: dict[str, Any],
+) -> None:
+    """Measure learning by cross-validation or on held-out rows."""
+    from rulegen.api.growing import grow
+    from rulegen.api.validation import cross_validate, growth_curve, holdout
+    from rulegen.data.training import prepare
+    from rulegen.rules.layout import aligned
+
+    if folds is not None and (curve or share is not None):
+        raise OptionError("--folds cannot go with --holdout or --curve, which hold out one share.")
+    training = prepare(data, target, **columns, **reading)
+    split = {"folds": folds, "share": share}
+    options = growing | {name: value for name, value in split.items() if value is not None}
+    if curve:
+        points = growth_curve(training, target, **options)
+        rows = [
+            [depth, f"{leaves:,}", f"{fitted:.1%}", f"{held_out:.1%}"]
+            for depth, leaves, fitted, held_out in points.itertuples(index=False)
+        ]
+        result: object = points.to_dict("records")
+        text = aligned(["Depth", "leaves", "training error", "held-out error"], rows)
+    else:
+        measure = cross_validate if share is None else holdout
+        validation = measure(training, target, learner=grow if is_tree else None, **options)
+        result, text = validation.to_dict(), str(validation)
+    if as_json:
+        show_json(result)
+    else:
+        show(text)
