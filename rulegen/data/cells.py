@@ -16,6 +16,7 @@ import pyarrow as pa
 from rulegen.errors import DataError, OptionError
 
 BATCH_CELLS = 2**21
+PROBE = 64  # Arrow's casts are slow to fail, so they are tried on this many cells first
 
 _SAMPLE_BYTES = 2**22
 _ENCODINGS = ["utf_8", "utf_16", "utf_16_le", "utf_16_be", "cp1252", "cp1251", "gb18030"]

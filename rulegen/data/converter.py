@@ -32,7 +32,7 @@ class Converter:
         self.missing = source.missing
         self.stated = source.types.get(self.name, "")
         self.levels = _levels(self.name, self.stated)
-        self.is_typed = source.schema.types[position] != pa.string() and not self.stated
+        self.is_typed = source.schema.field(position).type != pa.string() and not self.stated
         self.survey = None if self.is_typed else self._new_survey(source.is_stored_text[position])
         self.style = TEXT
         self.repairs: Counter[tuple[str, str]] = Counter()
@@ -44,17 +44,17 @@ class Converter:
             return None
         return self.survey.add(self._cells(batch), batch.place)
 
-    def read(self, batch: Cells, numbers: pa.Array | None = None) -> pa.Array:
+    def read(self, batch: Cells, values: pa.Array | None = None) -> pa.Array:
         if self.is_typed:
             return self._cells(batch)
         if self.survey is None or self.style == TEXT:
             return self._read_text(batch)
-        if numbers is None or self.style not in STYLES[Kind.NUMBER]:
-            numbers = self.survey.read(self._cells(batch), self.style)
+        if values is None or values.null_count == len(values):
+            values = self.survey.read(self._cells(batch), self.style)
         if self.style not in STYLES[Kind.NUMBER]:
-            return numbers
+            return values
         is_whole = self.known is None and self.style not in self.survey.with_fractions
-        return numbers.cast(pa.int64() if is_whole else pa.float64(), safe=False)
+        return values.cast(pa.int64() if is_whole else pa.float64(), safe=False)
 
     def _new_survey(self, is_stored_text: bool) -> Survey | None:
         styles = stated_styles(self.stated)

@@ -7,6 +7,8 @@ from datetime import UTC, date, datetime
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from rulegen.data.cells import PROBE
+
 DAY_FIRST, MONTH_FIRST = "day-first", "month-first"
 
 _MONTH_NAMES = (
@@ -36,14 +38,19 @@ _SPELLINGS = tuple(
 _FIRST_SHORT_YEAR = 1969  # as in POSIX
 
 
-def without_clock(text: pa.Array) -> pa.Array:
-    """The cells less any time of day that cannot change the date, so that few are distinct."""
-    return pc.replace_substring_regex(text, _CLOCK, "")
+def plain_dates(text: pa.Array) -> pa.Array | None:
+    """The calendar days, if every cell is in ISO form, as programs write them."""
+    for stored in (pa.date32(), pa.timestamp("us"), pa.timestamp("us", "UTC")):
+        with suppress(pa.ArrowInvalid):
+            text[:PROBE].cast(stored)
+            return text.cast(stored).cast(pa.date32())
+    return None
 
 
 def read_dates(text: pa.Array, style: str) -> pa.Array:
     """Calendar days; null where a cell is no date in this style."""
-    days = without_clock(text).dictionary_encode()
+    # Without a time of day that cannot change the date, few cells are distinct.
+    days = pc.replace_substring_regex(text, _CLOCK, "").dictionary_encode()
     read = [_read_date(cell, style) for cell in days.dictionary.to_pylist()]
     return pa.array(read, pa.date32()).take(days.indices)
 

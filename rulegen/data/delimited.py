@@ -1,8 +1,9 @@
 """CSV and its relatives. Arrow parses blocks of regular lines, and Python's csv the others."""
 
 import csv
+import re
 from collections import Counter
-from collections.abc import Collection, Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from contextlib import suppress
 from io import StringIO
 from itertools import chain, islice
@@ -10,6 +11,7 @@ from typing import IO
 
 import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
 import pyarrow.csv
 
 from rulegen.data.cells import Cells, File, Part, text_schema, text_table
@@ -53,18 +55,17 @@ class Delimited(Part):
                 block += stream.readline()
                 if len(block) < BLOCK_CHARACTERS:  # blank lines at the end are not rows
                     block = block.rstrip("\r\n")
+                elif '"' in block and block.count('"') % 2:
+                    block += _up_to_closing_quote(stream)
                 if not block:
                     return
-                table = self._parse_regular(block)
-                if table is None:
-                    cells, line = self._parse_carefully(block, stream, line)
-                else:
-                    cells = Cells(table, self.file.name, range(line, line + len(table)))
-                    line += len(table)
+                cells, line = self._parse_regular(block, line) or self._parse_carefully(
+                    block, stream, line
+                )
                 yield cells
 
-    def _parse_regular(self, block: str) -> pa.Table | None:
-        """The block's rows, provided that each of its lines is exactly one row."""
+    def _parse_regular(self, block: str, first: int) -> tuple[Cells, int] | None:
+        """As `_parse_carefully`, but None unless every line is accounted for."""
         if self.is_spaced and self.separator + ' "' in block:
             return None
         data = (block if block.endswith("\n") else block + "\n").encode()
@@ -89,11 +90,23 @@ class Delimited(Part):
             )
         except pa.ArrowInvalid:
             return None
-        lines = np.count_nonzero(np.frombuffer(data, np.uint8) == ord("\n"))
-        # Arrow lets a quote that is never closed swallow the lines after it.
-        if len(table) != lines or (table.columns[-1][-1].as_py() or "").endswith("\n"):
-            return None
-        return table.rename_columns(self.schema.names)
+        end = first + int(np.count_nonzero(np.frombuffer(data, np.uint8) == ord("\n")))
+        numbers: Sequence[int] = range(first, end)
+        if len(table) != len(numbers) or "\n" in (table.columns[-1][-1].as_py() or ""):
+            # Arrow lets a quote that is never closed swallow the lines after it.
+            if not len(table) or '"' not in block or not self._has_sound_quotes(data):
+                return None
+            breaks = (pc.count_substring(cells, "\n").fill_null(0) for cells in table.columns)
+            heights = 1 + np.sum([counts.to_numpy() for counts in breaks], axis=0)
+            if heights.sum() != len(numbers):
+                return None
+            numbers = (first + np.cumsum(heights) - heights).tolist()
+        return Cells(table.rename_columns(self.schema.names), self.file.name, numbers), end
+
+    def _has_sound_quotes(self, data: bytes) -> bool:
+        end = re.escape(self.separator) + r"\r\n"
+        cells = rf'^(?:(?:"(?:[^"]|"")*"|[^"{end}][^{end}]*)?[{end}])*$'
+        return bool(pc.match_substring_regex(pa.array([data]), cells)[0].as_py())
 
     def _parse_carefully(self, block: str, rest: IO[str], first: int) -> tuple[Cells, int]:
         """The rows that start in the block, and the number of the line after them."""
@@ -133,6 +146,16 @@ class Delimited(Part):
             f"{self.file.name}, line {line}: {counted(len(row), 'cell')} where the header has "
             f"{width}: {self.separator.join(row)[:80]!r}.{advice}"
         )
+
+
+def _up_to_closing_quote(stream: IO[str]) -> str:
+    """The lines that finish a quoted cell. Only a few, since the quote may be an inch mark."""
+    lines = []
+    for line in islice(stream, HEAD_ROWS):
+        lines.append(line)
+        if line.count('"') % 2:
+            break
+    return "".join(lines)
 
 
 def _split_head(head: Iterable[str], separator: str) -> tuple[list[list[str]], list[int]]:

@@ -1,12 +1,14 @@
 """Telling the columns that only name a row from those that describe it."""
 
 import re
+from contextlib import suppress
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from rulegen.data.frames import Column
+from rulegen.data.frames import Column, read_column
+from rulegen.errors import DataError
 from rulegen.rules.model import Kind
 
 _KEY = re.compile(r"(.* )?(id|uuid|guid|key|pk)( \d+)?|id .*")
@@ -14,6 +16,8 @@ _SERIAL = re.compile(
     r"(.* )?(no|nr|number)|unnamed \d+|index level \d+|level 0|"
     r"(row|record|case|obs|serial|seq)( ?(num|number|names?|index))?|index|idx|"
 )
+_DISTINCT_SHARE = 0.9
+_SAMPLE = 1000
 _FEWEST_ROWS = 10  # in a smaller table, values are distinct by chance
 
 
@@ -38,7 +42,19 @@ def is_identifier(column: Column, cells: "pd.Series[Any]") -> bool:
         return False
     if is_key and distinct == filled > 2:
         return True
-    return distinct >= _FEWEST_ROWS and distinct >= (0.5 if is_key else 0.9) * filled
+    return distinct >= _FEWEST_ROWS and distinct >= (0.5 if is_key else _DISTINCT_SHARE) * filled
+
+
+def is_unique_text(name: str, cells: "pd.Series[Any]") -> bool:
+    """A short way to know most identifiers in a long table, without sorting their values."""
+    if cells.dtype.kind not in "OU" or len(cells) < 20 * _SAMPLE:
+        return False
+    sample = cells.iloc[:: len(cells) // _SAMPLE]
+    with suppress(DataError):  # reading the whole column names the right row
+        column = read_column(name, sample)
+        if column and column.input.kind is Kind.TEXT and is_identifier(column, sample):
+            return cells.nunique() >= _DISTINCT_SHARE * len(cells)
+    return False
 
 
 def _words(name: str) -> str:

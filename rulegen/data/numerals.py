@@ -5,13 +5,12 @@ import re
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from rulegen.data.cells import text_bytes
+from rulegen.data.cells import PROBE, text_bytes
 
 POINT, COMMA = "decimal-point", "decimal-comma"
 CURRENCIES = "$€£¥₹₩₽"
 
 _SPACERS = " \u00a0\u202f\u2009'\u2019"
-_PROBE = 64  # Arrow's cast is slow to fail, so it is tried on a few cells first
 _UNIT = re.compile(
     rf"[-+(\u2212]?([{CURRENCIES}])\s*-?[\d.,{_SPACERS}]+[-)]?"
     rf"|[-+(\u2212]?[\d.,{_SPACERS}]*\d\)?\s*([^\d\s.,()-]{{1,8}})"
@@ -30,7 +29,7 @@ _PATTERNS = {POINT: _pattern(".", ","), COMMA: _pattern(",", ".")}
 
 def plain_numbers(text: pa.Array) -> pa.Array | None:
     """The exact int64 or float64 values, if every cell is in the form that programs write."""
-    head = text[:_PROBE]
+    head = text[:PROBE]
     try:
         head.cast(pa.float64())
         looks_whole = not any("." in cell for cell in head.drop_null().to_pylist())
@@ -49,17 +48,22 @@ def plainly_spelled(text: pa.Array, style: str, unit: str) -> pa.Array:
     if unit:
         sign = re.escape(unit)
         text = pc.replace_substring_regex(text, rf"[{_SPACERS}]*{sign}[{_SPACERS}]*", "")
-    text = pc.replace_substring(text, "\u2212", "-")
-    text = pc.replace_substring_regex(text, r"^(?:\((.+)\)|([^-].*)-)$", r"-\1\2")
+    if (
+        text_bytes(text).translate(None, b"-0123456789.,")
+        or pc.any(pc.ends_with(text, "-")).as_py()
+    ):
+        text = pc.replace_substring(text, "\u2212", "-")
+        text = pc.replace_substring_regex(text, r"^(?:\((.+)\)|([^-].*)-)$", r"-\1\2")
     text = pc.if_else(pc.match_substring_regex(text, _PATTERNS[style]), text, None)
-    separator = "," if style == POINT else "."
-    text = pc.replace_substring_regex(text, rf"^\+|[{separator}{_SPACERS}]", "")
+    text = pc.replace_substring(text, "," if style == POINT else ".", "")
+    if text_bytes(text).translate(None, b"-0123456789.,"):
+        text = pc.replace_substring_regex(text, rf"^\+|[{_SPACERS}]", "")
     return pc.replace_substring(text, ",", ".")
 
 
 def against_commas(text: pa.Array) -> str | None:
     """One of the first few cells that cannot be a number with a decimal comma."""
-    cells: list[str] = text[:_PROBE].drop_null().to_pylist()
+    cells: list[str] = text[:PROBE].drop_null().to_pylist()
     return next((cell for cell in cells if not re.match(_PATTERNS[COMMA], cell)), None)
 
 

@@ -99,7 +99,7 @@ class Workbook(Part):
                     f"Its sheets are {some_of(book.sheet_names)}."
                 )
             sheets = {
-                name: book.get_sheet_by_name(name)
+                name: book.get_sheet_by_name(name, load_merged_cells=False)
                 for name in (book.sheet_names if sheet is None else [sheet])
             }
         except CalamineError as error:

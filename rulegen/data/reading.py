@@ -51,10 +51,10 @@ class TypedTable:
         batches = list(self._cells())
         rows = sum(len(batch.table) for batch in batches)
         found = map_columns(lambda one: list(map(one.add, batches)), self._converters, rows)
-        numbers = dict(zip(self._converters, found, strict=True))
+        plain = dict(zip(self._converters, found, strict=True))
         self._settle()
         columns = map_columns(
-            lambda converter: pa.chunked_array(map(converter.read, batches, numbers[converter])),
+            lambda converter: pa.chunked_array(map(converter.read, batches, plain[converter])),
             self._converters,
             rows,
         )
@@ -121,10 +121,10 @@ def survey_batch(converters: Sequence[Converter], batch: Cells) -> list[pa.Array
 
 
 def read_batch(
-    converters: Sequence[Converter], batch: Cells, numbers: Sequence[pa.Array | None] = ()
+    converters: Sequence[Converter], batch: Cells, plain: Sequence[pa.Array | None] = ()
 ) -> list[pa.Array]:
-    """`numbers` is what `survey_batch` returned for this batch, if that was kept."""
-    pairs = zip(converters, numbers or [None] * len(converters), strict=True)
+    """`plain` is what `survey_batch` returned for this batch, if that was kept."""
+    pairs = zip(converters, plain or [None] * len(converters), strict=True)
     return map_columns(lambda pair: pair[0].read(batch, pair[1]), pairs, len(batch.table))
 
 

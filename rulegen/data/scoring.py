@@ -16,7 +16,7 @@ from rulegen.data.source import Source
 from rulegen.errors import OptionError
 from rulegen.files import PathLike
 from rulegen.notes import counted, progress
-from rulegen.rules.model import Input, Kind, Model
+from rulegen.rules.model import Decision, Input, Kind, Model
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -25,7 +25,10 @@ if TYPE_CHECKING:
 def frame_for(
     model: Model, table: pd.DataFrame | PathLike, *, target: str | None = None, **options: Any
 ) -> pd.DataFrame:
-    """A DataFrame as it is; of a file, the columns that the rules read, and any `target`."""
+    """A DataFrame as it is; of a file, the columns that the rules read.
+
+    With a `target`, that column is read too, and those named after a decision, where present.
+    """
     if not isinstance(table, str | os.PathLike):
         return require_frame(table, options)
     return to_frame(pa.concat_tables(batches_for(model, table, target=target, **options)))
@@ -54,7 +57,9 @@ class ScoringTable:
     ) -> None:
         columns = {column.name: column for column in model.used_inputs}
         if target is not None:
-            columns.setdefault(target, _labels_input(model, target))
+            for decision in model.decisions:
+                columns[decision.name] = _labels_input(decision, decision.name)
+            columns.setdefault(target, _labels_input(model.goal, target))
         inputs = [column.name for column in model.inputs]
         self.source = source = Source(path, [*columns, *inputs], **options)
         required = {column.name for column in model.used_inputs}.union(source.names)
@@ -75,13 +80,13 @@ class ScoringTable:
         """
         rows, is_settled = 0, False
         for batch in self._cells():
-            numbers = [] if is_settled else survey_batch(self._converters, batch)
+            plain = [] if is_settled else survey_batch(self._converters, batch)
             if not is_settled:
                 is_settled = self._is_open()
                 witnesses = self._look_ahead() if is_settled else self._converters
                 settle(self.source, self._converters, witnesses)
             typed = batch.table.select([])  # keeps its length even if the rules read nothing
-            values = read_batch(self._converters, batch, numbers)
+            values = read_batch(self._converters, batch, plain)
             for converter, column in zip(self._converters, values, strict=True):
                 typed = typed.append_column(converter.name, column)
             yield batch.table, typed
@@ -106,8 +111,9 @@ class ScoringTable:
         return witnesses
 
 
-def _labels_input(model: Model, target: str) -> Input:
-    labels = replace(model.goal.as_input, name=target)
+def _labels_input(decision: Decision, name: str) -> Input:
+    """How to read a column of the true labels for a decision."""
+    labels = replace(decision.as_input, name=name)
     if labels.kind is Kind.TEXT:
-        return replace(labels, values=tuple(map(str, model.goal.classes)))
+        return replace(labels, values=tuple(map(str, decision.classes)))
     return labels

@@ -7,6 +7,7 @@ Glossary
     split   a cell that the rival styles read as different values, such as 1,234 or 03/04/2024
 """
 
+import re
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 
@@ -14,7 +15,8 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from rulegen.data import numerals
-from rulegen.data.dates import DAY_FIRST, MONTH_FIRST, read_dates
+from rulegen.data.cells import text_bytes
+from rulegen.data.dates import DAY_FIRST, MONTH_FIRST, plain_dates, read_dates
 from rulegen.data.numerals import COMMA, CURRENCIES, POINT, plain_numbers
 from rulegen.rules.model import Kind
 
@@ -28,7 +30,7 @@ GAP_MARKS = ("", "?", "na", "n/a", "nan", "nat", "null", "#n/a", "<na>", "\\n")
 
 MOST_WORDS = 100  # past this many distinct words a column is plainly text
 _MOST_VALUES = 1000
-_PROBE = 1000
+_FIRST_LOOK = 1000
 
 Place = Callable[[int], str]
 
@@ -83,13 +85,19 @@ class Survey:
         return not (has_cells or self.has_codes or self.gap_marks - {""})
 
     def add(self, text: pa.Array, place: Place) -> pa.Array | None:
-        """Weigh some more cells. Plain numbers are returned, to spare `read` the same work."""
-        if Kind.NUMBER in self.hopeful_kinds():
+        """Weigh some more cells. Plain numbers or dates are returned, so `read` is not needed."""
+        kinds = self.hopeful_kinds()
+        if Kind.DATE in kinds and _may_be_iso(text):
+            days = plain_dates(text)
+            if days is not None:
+                self._commit(Kind.DATE, text.drop_null()[:_FIRST_LOOK])
+                return days
+        if Kind.NUMBER in kinds:
             numbers = self._add_plain_numbers(text, place)
             if numbers is not None:
                 return numbers
         # A first look often shows that a column of many distinct values is text.
-        for end in (_PROBE, len(text)) if len(text) > _PROBE else (len(text),):
+        for end in (_FIRST_LOOK, len(text)) if len(text) > _FIRST_LOOK else (len(text),):
             if kinds := self.hopeful_kinds():
                 self._add_cells(text[:end], kinds, place)
         return None
@@ -98,6 +106,8 @@ class Survey:
         """The values of cells that were added, in a style that still stands."""
         if style == POINT and (numbers := self._plain_numbers(text)) is not None:
             return numbers
+        if style in STYLES[Kind.DATE] and (days := plain_dates(text)) is not None:
+            return days
         encoded = text.dictionary_encode()
         return self._read_cells(_without_gaps(encoded.dictionary), style).take(encoded.indices)
 
@@ -117,7 +127,7 @@ class Survey:
         numbers = plain_numbers(text)
         if numbers is not None and pc.any(pc.is_nan(numbers)).as_py():
             numbers = None
-        if numbers is None and plain_numbers(_without_gaps(text[:_PROBE])) is not None:
+        if numbers is None and plain_numbers(_without_gaps(text[:_FIRST_LOOK])) is not None:
             encoded = text.dictionary_encode() if _repeats(text) else None
             cells = text if encoded is None else encoded.dictionary
             numbers = plain_numbers(self._noting_gaps(cells))
@@ -132,7 +142,7 @@ class Survey:
         if numbers is None or numbers.null_count == len(numbers):
             return numbers
         filled = text.filter(numbers.is_valid()) if numbers.null_count else text
-        head = pc.utf8_trim_whitespace(filled[:_PROBE])
+        head = pc.utf8_trim_whitespace(filled[:_FIRST_LOOK])
         if not pa.types.is_integer(numbers.type):
             if COMMA in fit.standing:
                 proof = numerals.against_commas(head)
@@ -142,20 +152,27 @@ class Survey:
             self.with_fractions.add(POINT)
         if not self.is_stated:
             self.has_codes = numerals.has_codes(filled, numbers)
-            self.fits = {Kind.NUMBER: fit}
-            if len(fit.values) < _MOST_VALUES:
-                fit.values.update(head.unique().to_pylist())
+        self._commit(Kind.NUMBER, head)
         return numbers
+
+    def _commit(self, kind: Kind, cells: pa.Array) -> None:
+        """Rule the other kinds out, as these cells can be of no other."""
+        fit = self.fits[kind]
+        self.fits = {kind: fit}
+        if not self.is_stated and len(fit.values) < _MOST_VALUES:
+            fit.values.update(cells.unique().to_pylist())
 
     def _add_cells(self, text: pa.Array, kinds: Sequence[Kind], place: Place) -> None:
         cells = self._noting_gaps(text.unique()).drop_null()
-        has_digits = pc.any(pc.match_substring_regex(cells, r"(?i)\pN|inf")).as_py()
+        has_digits = re.search(rb"(?i)[0-9]|inf", text_bytes(cells)) is not None
         for kind in kinds:
             fit = self.fits[kind]
             if kind is Kind.NUMBER and has_digits and not self.unit:
                 self.unit = self._find_unit(cells)
             if kind is Kind.BOOLEAN or has_digits:
-                readings = {style: self._read_cells(cells, style) for style in fit.styles}
+                readings = {style: self._read_cells(cells, style) for style in fit.standing}
+                if not readings or any(values.null_count for values in readings.values()):
+                    readings |= {style: self._read_cells(cells, style) for style in fit.refuted}
             else:
                 readings = {fit.styles[0]: pa.nulls(len(cells))}
             _weigh(fit, cells, readings, lambda cell: _example(cell, text, place))
@@ -167,7 +184,7 @@ class Survey:
                         self.has_codes |= numerals.has_codes(cells, readings[style])
 
     def _find_unit(self, cells: pa.Array) -> str:
-        units = filter(None, map(numerals.unit_of, cells[:_PROBE].to_pylist()))
+        units = filter(None, map(numerals.unit_of, cells[:_FIRST_LOOK].to_pylist()))
         return next((unit for unit in units if self.any_unit or unit in CURRENCIES), "")
 
     def _read_cells(self, cells: pa.Array, style: str) -> pa.Array:
@@ -214,12 +231,17 @@ def _without_gaps(text: pa.Array) -> pa.Array:
     return pc.if_else(pc.is_in(pc.ascii_lower(trimmed), pa.array(GAP_MARKS)), None, trimmed)
 
 
+def _may_be_iso(text: pa.Array) -> bool:
+    first = text.drop_null()[:1].to_pylist()
+    return bool(first) and first[0][4:5] == "-"
+
+
 def _repeats(text: pa.Array) -> bool:
-    return 2 * len(text[:_PROBE].unique()) < _PROBE
+    return 2 * len(text[:_FIRST_LOOK].unique()) < _FIRST_LOOK
 
 
 def _example(cell: str, text: pa.Array, place: Place) -> Example:
-    end = _PROBE
+    end = _FIRST_LOOK
     while (row := pc.index(pc.utf8_trim_whitespace(text[:end]), cell).as_py()) < 0:
         end *= 32
     return Example(cell, place(row))

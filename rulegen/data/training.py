@@ -4,6 +4,7 @@ import os
 from collections import Counter
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
+from enum import Enum
 from typing import Any
 
 import numpy as np
@@ -13,7 +14,7 @@ from numpy.typing import ArrayLike, NDArray
 from rulegen.data.cells import folded
 from rulegen.data.frames import Column, read_column
 from rulegen.data.header import check_width
-from rulegen.data.identifiers import is_identifier
+from rulegen.data.identifiers import is_identifier, is_unique_text
 from rulegen.data.labels import NO_LABEL, check_weights, read_labels, read_weights
 from rulegen.data.reading import EXACT_INTEGERS, TypedTable, to_frame
 from rulegen.data.scoring import require_frame
@@ -28,6 +29,11 @@ from rulegen.rules.model import Kind, Label
 __all__ = ["Column", "Training", "prepare"]
 
 _MOST_COMPARED_VALUES = 50_000
+
+
+class _LeftOut(Enum):
+    IDENTIFIER = "an identifier only names its row. To use it anyway, name it in --keep (keep=)."
+    UNTESTABLE = "rules test only numbers, text, booleans and dates. Convert it to one of those."
 
 
 @dataclass(frozen=True, eq=False)
@@ -126,25 +132,24 @@ def _load(
 
 
 def _read_columns(frame: pd.DataFrame, skipped: set[str], kept: set[str]) -> tuple[Column, ...]:
-    named = [(str(name), cells) for name, cells in frame.items() if name not in skipped]
-    read = map_columns(lambda pair: read_column(*pair), named, len(frame))
-    columns, identifiers, untestable = [], [], []
-    for (name, cells), column in zip(named, read, strict=True):
+    def read(named: tuple[str, "pd.Series[Any]"]) -> Column | _LeftOut:
+        name, cells = named
+        if name not in kept and is_unique_text(name, cells):
+            return _LeftOut.IDENTIFIER
+        column = read_column(name, cells)
         if column is None:
-            untestable.append(name)
-        elif name not in kept and is_identifier(column, cells):
-            identifiers.append(name)
-        else:
-            _refuse_merged_integers(column, cells)
-            columns.append(column)
-    if identifiers:
-        reason = "it looks like an identifier" if len(identifiers) == 1 else "they are identifiers"
-        note(f"Left out {some_of(identifiers)}: {reason}. To use one, name it in --keep (keep=).")
-    if untestable:
-        note(
-            f"Left out {some_of(untestable)}: rules test only numbers, text, booleans and dates. "
-            "Convert a column to one of those to use it."
-        )
+            return _LeftOut.UNTESTABLE
+        if name not in kept and is_identifier(column, cells):
+            return _LeftOut.IDENTIFIER
+        _refuse_merged_integers(column, cells)
+        return column
+
+    named = {str(name): cells for name, cells in frame.items() if name not in skipped}
+    outcomes = dict(zip(named, map_columns(read, named.items(), len(frame)), strict=True))
+    for reason in _LeftOut:
+        if names := [name for name, outcome in outcomes.items() if outcome is reason]:
+            note(f"Left out {some_of(names)}: {reason.value}")
+    columns = [outcome for outcome in outcomes.values() if isinstance(outcome, Column)]
     if not columns:
         raise DataError("There is no column to learn from, besides the target and those left out.")
     return tuple(columns)

@@ -1,5 +1,9 @@
 """Batches, folders, and files read by a rule file's types."""
 
+import csv
+import io
+import random
+
 import pandas as pd
 import pyarrow as pa
 import pytest
@@ -171,3 +175,34 @@ def test_a_bad_part_is_named(write, tmp_path, odd):
 def test_rows_are_estimated_from_the_start_of_a_file(write, monkeypatch):
     monkeypatch.setattr("rulegen.data.cells._SAMPLE_BYTES", 1000)
     assert Source(write("x,z\n" + "1,a\n" * 10_000)).estimate_rows() == pytest.approx(10_000, 0.01)
+
+
+@pytest.mark.parametrize("seed", range(20))
+def test_awkward_text_is_split_as_pythons_csv_splits_it(write, seed):
+    rng = random.Random(seed)
+    pieces = rng.sample(["a", "é", '"', ",", "\n", "\r\n", "\n\n", "\r", " "], 4)
+    rows = [[str(n), *("".join(rng.choices(pieces, k=3)) for _ in "ab")] for n in range(60)]
+    text = io.StringIO()
+    csv.writer(text).writerows([["n", "a", "b"], *rows])
+    batches = Source(write(text.getvalue())).cells()
+    assert [list(row.values()) for batch in batches for row in batch.table.to_pylist()] == rows
+
+
+@pytest.mark.parametrize("late", ["2024-01-02", "2 Jan 2024", "1.5", "true", "word", "01"])
+@pytest.mark.parametrize("early", ["", "NA", "2024-01-01 10:00", "13/01/2024", "7", "false"])
+def test_types_do_not_depend_on_where_batches_end(write, monkeypatch, early, late):
+    path = write("x;z\n" + f"{early};1\n" * 150 + f"{late};1\n" * 150)
+    in_batches = to_frame(pa.concat_tables(TypedTable(Source(path)).batches()))
+    pd.testing.assert_frame_equal(in_batches, read_table(path))
+    monkeypatch.undo()
+    pd.testing.assert_frame_equal(in_batches, read_table(path))
+
+
+def test_labels_are_read_by_the_type_of_their_own_decision(write):
+    chain = parse("""
+        INPUT x NUMBER
+        DECIDE risk IF x > 1 THEN 'high' ELSE 'low'
+        DECIDE action IF risk = 'high' THEN 1 ELSE 0
+    """)
+    table = scored(chain, write("x,risk,action\n2,HIGH,1\n"), target="risk")
+    assert table == {"x": [2], "risk": ["high"], "action": [1]}

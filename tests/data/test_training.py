@@ -230,3 +230,9 @@ def test_a_large_table_is_read_on_threads_without_copying_doubles():
     numbers, text = prepare(frame, "y").columns
     assert np.shares_memory(numbers.values, frame["x"].to_numpy())
     assert seen(text) == frame["t"].tolist()
+
+
+def test_identifiers_in_a_long_table():
+    rows = np.arange(30_000)
+    frame = table(code=[f"C{n}" for n in rows], shop=[f"S{n // 30}" for n in rows])
+    assert names(prepare(frame, "y")) == ["shop"]
