@@ -9,6 +9,7 @@ from collections.abc import Callable, Iterable
 from contextlib import suppress
 from datetime import date, datetime, timedelta
 from decimal import Decimal
+from math import isnan
 from numbers import Real
 from typing import Any
 
@@ -28,7 +29,7 @@ _DATE_TEXT = re.compile(
 def read_number(raw: object, name: str) -> float | None:
     """A double, from a number or its plain text."""
     if type(raw) is float:
-        return raw if raw == raw else None
+        return None if isnan(raw) else raw
     cell = _plain(raw)
     if cell is None:
         return None
@@ -70,13 +71,14 @@ def read_boolean(raw: object, name: str) -> bool | None:
 
 
 def read_date(raw: object, name: str) -> date | None:
-    """A calendar day, in UTC where there is a zone, from a date, a datetime or ISO text."""
+    """A calendar day, in UTC if there is a zone, from a date, datetime or ISO text."""
     cell = _plain(raw)
     if cell is None or type(cell) is date:
         return cell
     with suppress(ValueError, OverflowError):
         if isinstance(cell, datetime):
-            return (cell.replace(tzinfo=None) - (cell.utcoffset() or timedelta())).date()
+            offset = cell.utcoffset() or timedelta()
+            return (cell.replace(tzinfo=None) - offset).date()
         if isinstance(cell, date):
             return cell
         if isinstance(cell, str) and (found := _DATE_TEXT.fullmatch(cell)):
@@ -101,7 +103,9 @@ def _plain(raw: Any) -> object:
         return raw if isinstance(day, int) else day  # a bare number, past the year 9999
     if type(raw).__module__ == "numpy" and kind not in ("ndarray", "timedelta64"):
         raw = raw.item()
-    return None if isinstance(raw, (float, Decimal)) and raw != raw else raw
+    if isinstance(raw, Decimal):
+        return None if raw.is_nan() else raw
+    return None if isinstance(raw, float) and isnan(raw) else raw
 
 
 def _refusal(raw: object, name: str, expected: str) -> DataError:
