@@ -3,7 +3,7 @@
 from typing import NamedTuple
 
 from rulegen.formats.seal import seals_of
-from rulegen.formats.wrapping import filled
+from rulegen.formats.wrapping import filled, padded, width_of
 from rulegen.notes import printable
 from rulegen.resources import render
 from rulegen.rules.model import Counts, Decision, Input, Model, Rule
@@ -66,8 +66,10 @@ def _input(column: Input) -> _Statement:
 
 def _rules(decision: Decision) -> list[_Statement]:
     names = [f"{spell_name(rule.name)}: " for rule in decision.rules]
-    padding = max((len(name) for name in names if len(name) <= _MOST_NAME_PADDING), default=0)
-    leads = [_INDENT + name.ljust(padding) for name in names] + [_INDENT]
+    padding = max(
+        (width for width in map(width_of, names) if width <= _MOST_NAME_PADDING), default=0
+    )
+    leads = [_INDENT + padded(name, padding) for name in names] + [_INDENT]
     rules = [_rule(rule, lead) for rule, lead in zip(decision.all_rules, leads, strict=True)]
     if decision.is_counted:
         _add_counts(rules, [count_pieces(rule.counts or ()) for rule in decision.all_rules])
@@ -80,9 +82,9 @@ def _rules(decision: Decision) -> list[_Statement]:
 def _rule(rule: Rule, lead: str) -> list[str]:
     """One line if it fits, else a line for each test."""
     whole = lead + spell_rule(rule)
-    if len(whole) <= WIDTH or not rule.tests:
+    if width_of(whole) <= WIDTH or not rule.tests:
         return [whole]
-    margin = " " * min(len(lead), len(_INDENT) + _MOST_NAME_PADDING)
+    margin = " " * min(width_of(lead), len(_INDENT) + _MOST_NAME_PADDING)
     lines = []
     for position, test in enumerate(rule.tests):
         opening = f"{margin}AND " if position else f"{lead}IF "
@@ -92,10 +94,10 @@ def _rule(rule: Rule, lead: str) -> list[str]:
 
 def _add_counts(rules: list[list[str]], counts: list[list[str]]) -> None:
     """Counts stand in one column: beside a rule's last line, or under it if that is too long."""
-    longest = max(len(" ".join(pieces)) for pieces in counts)
+    longest = max(width_of(" ".join(pieces)) for pieces in counts)
     rightmost = max(WIDTH - longest, _LEFTMOST_COUNTS)
-    ends = [len(lines[-1]) + 2 for lines in rules]
+    ends = [width_of(lines[-1]) + 2 for lines in rules]
     column = rightmost if max(ends) > rightmost else max(ends)
     for lines, end, pieces in zip(rules, ends, counts, strict=True):
         beside = lines.pop() if end <= column else ""
-        lines += filled(beside.ljust(column), pieces, column + 1, WIDTH)
+        lines += filled(padded(beside, column), pieces, column + 1, WIDTH)

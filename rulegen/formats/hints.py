@@ -6,10 +6,11 @@ from difflib import get_close_matches
 from typing import NamedTuple
 
 from rulegen.errors import RuleFileError
+from rulegen.formats.wrapping import width_of
 from rulegen.notes import printable
 
 # Quoted text and names are matched too, so that a # inside them is not taken for a comment.
-QUOTED_OR_COMMENT = re.compile(r"""(?:'[^']*+')++|(?:"[^"]*+")++|#[^\r\n]*+""")
+QUOTED_OR_COMMENT = re.compile(r"""(?:'[^']*+')+|(?:"[^"]*+")+|#[^\r\n]*+""")
 
 _SHOWN_AROUND = 60
 _KEPT_AT_EACH_END = 250
@@ -54,7 +55,7 @@ class Mistake(Exception):  # noqa: N818 - it becomes the error once the file is 
         if len(problem) > 2 * _KEPT_AT_EACH_END:  # it quotes a huge name or value
             problem = f"{problem[:_KEPT_AT_EACH_END]}...{problem[-_KEPT_AT_EACH_END:]}"
         if lead or after:
-            problem += f"\n  {lead}{after}\n  {' ' * len(lead)}^"
+            problem += f"\n  {lead}{after}\n  {' ' * width_of(lead)}^"
         return RuleFileError(problem, source, text.count("\n", 0, line_start) + 1, len(before) + 1)
 
 
@@ -130,7 +131,7 @@ def syntax_mistake(
     word = _WORD.match(ahead)
     found = f"`{word[0][:40]}`" if word else "the end of the file"
 
-    unclosed = _unclosed_quote(text, position) if word and word[0][0].isalnum() else None
+    unclosed = _unclosed_quote(text, position) if word else None
     if unclosed is not None:
         return unclosed, (
             f"This quoted text runs into {found}. Is a closing quote missing? "
@@ -147,9 +148,9 @@ def syntax_mistake(
 
 
 def _unclosed_quote(text: str, position: int) -> int | None:
-    """Where quoted text starts if it ends right at `position`, as when its own end was left out."""
+    """Where quoted text starts, if it ends at `position` with what looks like an opening quote."""
     for match in QUOTED_OR_COMMENT.finditer(text, 0, position):
-        if match.end() == position:
+        if match.end() == position and (text[position].isalnum() or match[0][-2] in " (,="):
             return match.start()
     return None
 

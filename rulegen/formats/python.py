@@ -16,7 +16,7 @@ from rulegen.formats.python_spelling import (
     python_literal,
     python_test,
 )
-from rulegen.formats.wrapping import filled
+from rulegen.formats.wrapping import filled, width_of
 from rulegen.resources import render
 from rulegen.rules import values
 from rulegen.rules.model import Decision, Input, Kind, Model, Rule
@@ -129,7 +129,7 @@ def _condition(rule: Rule, model: Model, names: _Names) -> str:
     if len(tests) == 1 and tests[0][0].startswith("("):
         tests[0][0], tests[0][-1] = tests[0][0][1:], tests[0][-1][:-1]
     whole = f"{_STEP}if {' and '.join(map(' '.join, tests))}:" if tests else ""
-    if len(whole) <= WIDTH:
+    if width_of(whole) <= WIDTH:
         return whole
     lines = [f"{_STEP}if ("]
     for position, pieces in enumerate(tests):
@@ -140,7 +140,7 @@ def _condition(rule: Rule, model: Model, names: _Names) -> str:
 def _entry(rule: Rule, confidence: float | None) -> str:
     """A rule's line in the table that `explain` reads. Long text is cut into adjacent literals."""
     text = python_literal(spell_rule(rule))
-    if len(f"{_STEP * 3}{text},") > WIDTH:
+    if width_of(f"{_STEP * 3}{text},") > WIDTH:
         parts = textwrap.wrap(spell_rule(rule), 60, drop_whitespace=False, break_on_hyphens=False)
         lines = "".join(f"{_STEP * 4}{python_literal(part)}\n" for part in parts)
         text = f"(\n{lines}{_STEP * 3})"
@@ -159,7 +159,7 @@ def _reading(column: Input, names: _Names) -> str:
 def _bracketed(opening: str, items: list[str], closing: str) -> str:
     """Items with commas: on one line if they fit, else on a line each."""
     whole = f"{opening}{', '.join(items)}{closing}"
-    if len(whole) <= WIDTH and "\n" not in whole:
+    if width_of(whole) <= WIDTH and "\n" not in whole:
         return whole
     margin = opening.removesuffix(opening.lstrip())
     return "\n".join([opening, *(f"{margin}{_STEP}{item}," for item in items), margin + closing])

@@ -63,3 +63,10 @@ def test_long_rules_lists_and_counts_are_wrapped(classes):
     assert "      AND city IS NOT MISSING" in lines
     assert len({line.index("[") for line in lines if "[" in line}) == 1
     assert parse_model("\n".join(lines)) == model
+
+
+def test_wide_characters_keep_the_counts_in_one_column():
+    rule = Rule("r1", (Test("x", Op.EQ, ("北京",)),), 1, ())
+    model = Model((Input("x", Kind.TEXT),), (Decision("y", (rule,), Rule("else", (), 0, ())),))
+    first, last = to_dsl(model).replace("北京", "....").splitlines()[-2:]
+    assert first.index("[") == last.index("[")

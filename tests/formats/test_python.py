@@ -146,6 +146,7 @@ def test_a_bad_column_is_named_even_if_the_rule_that_fires_does_not_read_it():
 
 def test_names_that_python_needs_or_merges_stay_apart():
     names = ["row", "date", "isnan", "float", "read_number", "_read", "decide y", "class", "None"]
+    names += ["prediction", "rule_id"]
     names += ["a b", "a_b", "A b", "a_b_2", "ﬁ", "fi", "", "1", "€", "x" * 50, "x" * 51, "𐐀"]
     spelled = list(map(spell_name, names))
     model = rulegen.parse(

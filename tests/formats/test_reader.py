@@ -226,6 +226,7 @@ def test_a_broken_test_is_located_and_a_fix_is_named(test, fix):
         ("DECIDE y ELSE @" + "9" * 5000, "A label is"),
         ("DECIDE y ELSE @''", "A label cannot be empty"),
         ("DECIDE y ELSE @'low", "not closed"),
+        ("INPUT x NUMBER DECIDE y IF x > 1 THEN @'>50K\nELSE '<=50K'", "closing quote"),
         ("DECIDE y @ESLE 1", "Did you mean ELSE?"),
         ("INPUT x NUMBER\n@IF x > 1 THEN 1 ELSE 0", "after DECIDE"),
         ("INPUT x NUMBER DECIDE y ELSE 0\n@r1: IF x > 1 THEN 1", "ELSE comes last"),
