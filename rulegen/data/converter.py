@@ -7,7 +7,7 @@ from collections.abc import Sequence
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from rulegen.data.cells import Cells, folded
+from rulegen.data.cells import Cells, folded, text_bytes
 from rulegen.data.numerals import POINT
 from rulegen.data.source import Source
 from rulegen.data.styles import TEXT, choose_style, proven_styles, stated_styles
@@ -96,7 +96,9 @@ class Converter:
         encoded = cells.dictionary_encode()
         values = _trimmed(encoded.dictionary)
         if self.stated == _LOWERCASE:
-            values = pc.utf8_lower(values)
+            values = pa.array(
+                [value and folded(value) for value in values.to_pylist()], pa.string()
+            )
         if self._spellings:
             values = self._respell(values, encoded.indices)
         if not self.levels or self.known:
@@ -166,6 +168,6 @@ def _spellings(known: Sequence[str]) -> dict[str, str]:
 
 
 def _trimmed(text: pa.Array) -> pa.Array:
-    trimmed = pc.ascii_trim(text, " ")
-    is_empty = pc.equal(trimmed, "")
+    trimmed = pc.ascii_trim(text, " ") if b" " in text_bytes(text) else text
+    is_empty = pc.equal(pc.binary_length(trimmed), 0)
     return pc.if_else(is_empty, None, trimmed) if pc.any(is_empty).as_py() else trimmed

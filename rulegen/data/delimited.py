@@ -55,13 +55,13 @@ class Delimited(Part):
                 block += stream.readline()
                 if len(block) < BLOCK_CHARACTERS:  # blank lines at the end are not rows
                     block = block.rstrip("\r\n")
-                elif '"' in block and block.count('"') % 2:
-                    block += _up_to_closing_quote(stream)
                 if not block:
                     return
-                cells, line = self._parse_regular(block, line) or self._parse_carefully(
-                    block, stream, line
-                )
+                parsed = self._parse_regular(block, line)
+                if parsed is None and len(block) >= BLOCK_CHARACTERS and block.count('"') % 2:
+                    block += _up_to_closing_quote(stream)
+                    parsed = self._parse_regular(block, line)
+                cells, line = parsed or self._parse_carefully(block, stream, line)
                 yield cells
 
     def _parse_regular(self, block: str, first: int) -> tuple[Cells, int] | None:
@@ -70,15 +70,16 @@ class Delimited(Part):
             return None
         data = (block if block.endswith("\n") else block + "\n").encode()
         positions = [str(position) for position in range(len(self.schema))]
+        has_quotes = '"' in block
+        # Sharing quoted lines among threads takes an extra pass, which costs more than it saves.
+        share = len(data) + 1 if has_quotes else max(2**20, 2**13 * len(positions))
         try:
             table = pyarrow.csv.read_csv(
                 pa.BufferReader(data),
-                pyarrow.csv.ReadOptions(
-                    column_names=positions, block_size=max(2**20, 2**13 * len(positions))
-                ),
+                pyarrow.csv.ReadOptions(column_names=positions, block_size=share),
                 pyarrow.csv.ParseOptions(
                     delimiter=self.separator,
-                    newlines_in_values='"' in block,
+                    newlines_in_values=has_quotes,
                     ignore_empty_lines=len(positions) > 1,
                 ),
                 pyarrow.csv.ConvertOptions(
@@ -94,7 +95,7 @@ class Delimited(Part):
         numbers: Sequence[int] = range(first, end)
         if len(table) != len(numbers) or "\n" in (table.columns[-1][-1].as_py() or ""):
             # Arrow lets a quote that is never closed swallow the lines after it.
-            if not len(table) or '"' not in block or not self._has_sound_quotes(data):
+            if not len(table) or not has_quotes or not self._has_sound_quotes(data):
                 return None
             breaks = (pc.count_substring(cells, "\n").fill_null(0) for cells in table.columns)
             heights = 1 + np.sum([counts.to_numpy() for counts in breaks], axis=0)

@@ -2,6 +2,7 @@
 
 import re
 
+import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
@@ -69,12 +70,22 @@ def against_commas(text: pa.Array) -> str | None:
 
 def has_codes(text: pa.Array, numbers: pa.Array) -> bool:
     """Whether reading as numbers would lose digits: leading zeros, or more than 64 bits hold."""
-    padded = pc.and_(pc.greater_equal(text, "00"), pc.less(text, "0:"))  # ':' follows '9'
-    if pc.any(padded).as_py():
+    if _has_leading_zeros(text):
         return True
-    if pa.types.is_integer(numbers.type) or (pc.max(numbers).as_py() or 0) < 2**63 - 1024:
+    if pa.types.is_integer(numbers.type) or not pc.any(pc.greater_equal(numbers, 2.0**63)).as_py():
         return False
     return bool(pc.any(pc.match_substring_regex(text, "^[0-9]{19,}$")).as_py())
+
+
+def _has_leading_zeros(text: pa.Array) -> bool:
+    """Read from Arrow's buffers, as every number in a file comes through here."""
+    if text.null_count == len(text):
+        return False
+    offsets = np.frombuffer(text.buffers()[1], np.int32, len(text) + 1, 4 * text.offset)
+    characters = np.frombuffer(text.buffers()[2], np.uint8)
+    first = characters.take(offsets[:-1], mode="clip")
+    second = characters[1:].take(offsets[:-1], mode="clip") if len(characters) > 1 else first
+    return bool(((first == ord("0")) & (second - ord("0") <= 9) & (np.diff(offsets) > 1)).any())
 
 
 def unit_of(cell: str) -> str:

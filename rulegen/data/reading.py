@@ -48,15 +48,16 @@ class TypedTable:
 
     def read(self) -> pa.Table:
         """The whole table, in one pass."""
-        batches = list(self._cells())
-        rows = sum(len(batch.table) for batch in batches)
-        found = map_columns(lambda one: list(map(one.add, batches)), self._converters, rows)
-        plain = dict(zip(self._converters, found, strict=True))
+        batches, found = [], []
+        for batch in self._cells():
+            batches.append(batch)
+            found.append(survey_batch(self._converters, batch))
+        plain = dict(zip(self._converters, zip(*found, strict=True), strict=True))
         self._settle()
         columns = map_columns(
             lambda converter: pa.chunked_array(map(converter.read, batches, plain[converter])),
             self._converters,
-            rows,
+            sum(len(batch.table) for batch in batches),
         )
         note_repairs(self._converters)
         return self._table(columns)

@@ -18,6 +18,7 @@ from rulegen.data.cells import Cells, File, Part, folded
 from rulegen.data.header import check_width
 from rulegen.data.layout import LayoutRows
 from rulegen.data.parts import open_part
+from rulegen.data.threads import read_ahead
 from rulegen.errors import DataError, some_of, suggest
 from rulegen.files import PathLike
 from rulegen.notes import counted, note
@@ -74,7 +75,7 @@ class Source:
             # In a single column, an empty row is a gap.
             if part.has_layout and len(part.schema) > 1:
                 batches = layout.remove(batches)
-            for batch in batches:
+            for batch in read_ahead(batches):
                 if len(batch.table):
                     has_rows = True
                     yield replace(batch, table=self._conform(batch.table, part.file))

@@ -164,6 +164,9 @@ class Survey:
 
     def _add_cells(self, text: pa.Array, kinds: Sequence[Kind], place: Place) -> None:
         cells = self._noting_gaps(text.unique()).drop_null()
+        if 0 < len(cells) <= MOST_WORDS:
+            listed = set(cells.to_pylist())
+            kinds = [kind for kind in kinds if not listed <= self.fits[kind].words]
         has_digits = re.search(rb"(?i)[0-9]|inf", text_bytes(cells)) is not None
         for kind in kinds:
             fit = self.fits[kind]

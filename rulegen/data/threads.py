@@ -1,6 +1,6 @@
-"""Working on several columns at once. Arrow and NumPy release the GIL."""
+"""Working on several columns or batches at once. Arrow and NumPy release the GIL."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from typing import TypeVar
 
@@ -17,3 +17,12 @@ def map_columns(work: Callable[[Item], Result], columns: Iterable[Item], rows: i
         return list(map(work, columns))
     with ThreadPoolExecutor(pa.cpu_count()) as pool:
         return list(pool.map(work, columns))
+
+
+def read_ahead(batches: Iterator[Item]) -> Iterator[Item]:
+    """The same batches, each fetched while the caller works on the one before it."""
+    with ThreadPoolExecutor(1) as pool:
+        coming = pool.submit(next, batches, None)
+        while (batch := coming.result()) is not None:
+            coming = pool.submit(next, batches, None)
+            yield batch

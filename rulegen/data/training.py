@@ -174,6 +174,6 @@ def _note_case_twins(name: str, values: list[str] | tuple[str, ...]) -> None:
         [(commonest, _)] = Counter(forms).most_common(1)
         first, second, *_ = (value for value in values if folded(value) == commonest)
         note(
-            f"Column {name!r} has both {first!r} and {second!r}, which are kept apart. If letter "
-            f"case means nothing there, merge them with {type_option(name, 'lowercase')}."
+            f"Column {name!r} has both {first!r} and {second!r}, which are kept apart. If they "
+            f"mean the same, merge them with {type_option(name, 'lowercase')}."
         )
