@@ -11,6 +11,7 @@ from rulegen.errors import RulegenError
 
 COMMANDS = (
     "learn",
+    "curve",
     "tree",
     "validate",
     "export",

@@ -1,0 +1,136 @@
+"""Learning short rules from a table, and the curve of their size against their accuracy."""
+
+from collections.abc import Iterable
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from numpy.typing import ArrayLike, NDArray
+
+from rulegen.api.growing import Table, as_training
+from rulegen.api.ruleset import RuleSet
+from rulegen.api.validation import Validation, cross_validate, holdout
+from rulegen.data.training import Training
+from rulegen.errors import some_of
+from rulegen.induction.folds import stratified_folds, stratified_share
+from rulegen.induction.weighing import ClassWeight
+from rulegen.notes import counted, note
+from rulegen.rules.model import Model
+from rulegen.simplify.fitting import Fit, request_for, with_counts
+from rulegen.simplify.stakes import Costs
+
+_FOLDS = 3
+_MOST_FOLDED_ROWS = 5_000  # of a larger table, one held-out share is enough
+_HELD_OUT_SHARE = 0.2
+_CURVE_STEPS_BEYOND = 3
+
+
+def learn(
+    table: Table,
+    target: str,
+    *,
+    algorithm: str = "c4.5",
+    ignore: Iterable[str] = (),
+    keep: Iterable[str] = (),
+    weights: str | ArrayLike | None = None,
+    seed: int = 0,
+    max_rules: int | None = None,
+    max_conditions: int | None = None,
+    max_tests: int | None = None,
+    min_rows: int | None = None,
+    class_weight: ClassWeight = None,
+    costs: Costs = None,
+    **tree: Any,
+) -> RuleSet:
+    """Learn a short ordered list of rules that predict the column `target`.
+
+    The size is chosen from the data, within the budgets: so many rules, conditions in all, tests
+    in one rule, and training rows for each rule. `class_weight` is "balanced" or a weight by class,
+    and `costs` maps (actual, predicted) to a cost; other errors cost 1. `algorithm` and the other
+    options of `grow` shape the first tree whose paths are tried.
+    """
+    budgets = max_rules, max_conditions, max_tests, min_rows
+    request = request_for(algorithm, seed, *budgets, class_weight, costs, **tree)
+    training = as_training(table, target, ignore, keep, weights)
+    fit = Fit(training, request)
+    rules = RuleSet.of(fit.counted_model_at(fit.found.chosen))
+    if len(fit.dataset) < len(training) and training.weights is None:
+        sample = counted(len(fit.dataset), "row")
+        note(f"The rules were fitted to a sample of {sample}. Their counts are from all rows.")
+    _note_unpredicted(rules, is_steered=class_weight is not None or costs is not None)
+    return rules
+
+
+def size_curve(
+    table: Table,
+    target: str,
+    *,
+    ignore: Iterable[str] = (),
+    keep: Iterable[str] = (),
+    weights: str | ArrayLike | None = None,
+    **options: Any,
+) -> pd.DataFrame:
+    """Lists from the empty one to some too long, each with its accuracy. The options are `learn`'s.
+
+    `rule_set` holds the list, and `chosen` marks the size that the data supports best. The
+    held-out accuracy is that of lists at the same price, learned without the rows that score them.
+    """
+    request = request_for(**options)
+    training = as_training(table, target, ignore, keep, weights)
+    whole = Fit(training, request, _CURVE_STEPS_BEYOND)
+    steps = range(len(whole.found.lists))
+    right, scored = np.zeros(len(steps)), 0
+    for is_held_out in _held_out_parts(training, request.seed):
+        part = Fit(training.take(~is_held_out), request, _CURVE_STEPS_BEYOND)
+        held_out = training.take(is_held_out)
+        right += [_right(with_counts(part.model_at(step), held_out)) for step in steps]
+        scored += len(held_out)
+
+    # Of the steps that gave one size, the chosen one or else the last stands for them.
+    by_size = {whole.found.lists[step].size: step for step in (*steps, whole.found.chosen)}
+    return pd.DataFrame(
+        {
+            "rules": rules.rule_count,
+            "conditions": rules.size,
+            "training_accuracy": _right(rules) / len(training),
+            "held_out_accuracy": right[step] / scored if scored else np.nan,
+            "chosen": step == whole.found.chosen,
+            "rule_set": rules,
+        }
+        for _, step in sorted(by_size.items())
+        for rules in [RuleSet.of(whole.counted_model_at(step))]
+    )
+
+
+def held_out_accuracy(training: Training, **options: Any) -> Validation | None:
+    """What `learn` scores on rows that it was not fitted to. None if there are too few rows."""
+    if len(training) > _MOST_FOLDED_ROWS:
+        return holdout(training, training.target, share=_HELD_OUT_SHARE, **options)
+    if len(training) < _FOLDS:
+        return None
+    return cross_validate(training, training.target, folds=_FOLDS, **options)
+
+
+def _held_out_parts(training: Training, seed: int) -> list[NDArray[np.bool_]]:
+    """The rows that `held_out_accuracy` holds out."""
+    if len(training) > _MOST_FOLDED_ROWS:
+        return [stratified_share(training.labels, _HELD_OUT_SHARE, seed)]
+    folds = stratified_folds(training.labels, _FOLDS, seed)
+    return [folds == fold for fold in range(_FOLDS) if len(training) >= _FOLDS]
+
+
+def _right(model: Model) -> int:
+    return sum(rule.right for rule in model.goal.all_rules)
+
+
+def _note_unpredicted(model: Model, *, is_steered: bool) -> None:
+    given = {rule.label for rule in model.goal.all_rules}
+    if never := [label for label in model.goal.classes if label not in given]:
+        verb = "is" if len(never) == 1 else "are"
+        remedy = (
+            "Raise the weight or cost of a class to have it predicted."
+            if is_steered
+            else "To favour rare classes, use --class-weight balanced (class_weight='balanced') "
+            "or --cost (costs=)."
+        )
+        note(f"{some_of(never)} {verb} never predicted: no rule for it would pay. {remedy}")

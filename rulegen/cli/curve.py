@@ -1,0 +1,64 @@
+"""`rulegen curve`: size against accuracy, and any list on the curve."""
+
+import math
+from typing import Any
+
+import click
+
+from rulegen.cli.budget_options import budget_options
+from rulegen.cli.console import json_option, show, show_json
+from rulegen.cli.options import reading_options
+from rulegen.cli.tree_options import column_options, target_option, tree_options
+from rulegen.files import check_output
+
+
+@click.command()
+@click.argument("data")
+@target_option
+@click.option(
+    "--pick",
+    type=click.IntRange(0),
+    metavar="CONDITIONS",
+    help="Choose the longest list with at most so many conditions.",
+)
+@click.option("-o", "--output", metavar="FILE", help="Save the chosen list as a rule file.")
+@json_option
+@budget_options
+@column_options
+@tree_options
+@reading_options
+def curve(
+    data: str,
+    target: str,
+    pick: int | None,
+    output: str | None,
+    as_json: bool,
+    budgets: dict[str, Any],
+    columns: dict[str, Any],
+    growing: dict[str, Any],
+    reading: dict[str, Any],
+) -> None:
+    """Show the accuracy of lists of every size, and pick one."""
+    from rulegen.api.learning import size_curve
+    from rulegen.data.training import prepare
+    from rulegen.rules.confusion import percent
+    from rulegen.rules.layout import aligned
+
+    check_output(output, data)
+    points = size_curve(prepare(data, target, **columns, **reading), target, **growing, **budgets)
+    if pick is not None:
+        points["chosen"] = points.index == points.index[points["conditions"] <= pick][-1]
+    if output is not None:
+        points["rule_set"][points["chosen"]].iloc[0].save(output)
+    records = [
+        {name: None if math.isnan(figure) else figure for name, figure in record.items()}
+        for record in points.drop(columns="rule_set").to_dict("records")
+    ]
+    if as_json:
+        show_json(records)
+        return
+    rows = [
+        [rules, conditions, percent(fitted), percent(held_out), "<- chosen" if is_chosen else ""]
+        for rules, conditions, fitted, held_out, is_chosen in map(dict.values, records)
+    ]
+    show(aligned(["rules", "conditions", "training accuracy", "held-out accuracy", ""], rows, 0))

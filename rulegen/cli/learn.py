@@ -1,0 +1,80 @@
+"""`rulegen learn`: from a table to short rules."""
+
+from typing import TYPE_CHECKING, Any
+
+import click
+
+from rulegen.cli.budget_options import budget_options
+from rulegen.cli.console import json_option, show, show_json
+from rulegen.cli.options import reading_options
+from rulegen.cli.tree_options import column_options, target_option, tree_options
+from rulegen.files import check_output, write_text
+from rulegen.notes import counted
+
+if TYPE_CHECKING:
+    from rulegen.api.validation import Validation
+
+
+@click.command()
+@click.argument("data")
+@target_option
+@click.option("-o", "--output", metavar="FILE", help="Save the rules as a rule file.")
+@click.option("--report", metavar="FILE", help="Write an HTML page with the size curve and a tree.")
+@json_option
+@budget_options
+@column_options
+@tree_options
+@reading_options
+def learn(
+    data: str,
+    target: str,
+    output: str | None,
+    report: str | None,
+    as_json: bool,
+    budgets: dict[str, Any],
+    columns: dict[str, Any],
+    growing: dict[str, Any],
+    reading: dict[str, Any],
+) -> None:
+    """Learn short rules from a table, and measure them on held-out rows.
+
+    The rules are learned from all rows. The accuracy is that of the same learning repeated
+    without the rows that score it.
+    """
+    from rulegen.api import learning
+    from rulegen.api.growing import grow
+    from rulegen.data.training import prepare
+
+    check_output(output, data)
+    check_output(report, data, output)
+    training = prepare(data, target, **columns, **reading)
+    options = growing | budgets
+    rules = learning.learn(training, target, **options)
+    if output is not None:
+        rules.save(output)
+    measured = learning.held_out_accuracy(training, **options)
+    if report is not None:
+        from rulegen.report.page import to_html
+
+        curve = learning.size_curve(training, target, **options)
+        tree = grow(training, target, **growing).outline()
+        write_text(report, to_html(rules, curve=curve, tree=tree, held_out=_sentence(measured)))
+    if as_json:
+        sizes = {"rows": len(training), "rules": rules.rule_count, "conditions": rules.size}
+        show_json({**sizes, "held_out": measured and measured.to_dict(), "text": rules.to_dsl()})
+        return
+    # As comments, so that redirected output is itself a rule file.
+    size = f"{counted(rules.rule_count, 'rule')} with {counted(rules.size, 'condition')}"
+    lines = [f"{size}, learned from {counted(len(training), 'row')}."]
+    lines += _sentence(measured).replace(". ", ".\n").splitlines()
+    show(rules.to_dsl() + "\n" + "\n".join(f"# {line}" for line in lines))
+
+
+def _sentence(measured: "Validation | None") -> str:
+    if measured is None:
+        return "There are too few rows to hold any out and measure the accuracy."
+    return (
+        f"Held-out accuracy {measured.accuracy:.1%} (balanced {measured.balanced_accuracy:.1%}), "
+        f"measured {measured.method}. "
+        f"The baseline, always giving the commonest class, scores {measured.baseline:.1%}."
+    )

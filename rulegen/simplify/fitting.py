@@ -1,0 +1,114 @@
+"""The simplifier's front door: a prepared table and the user's wishes in, counted rules out."""
+
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+
+from rulegen.data.training import Training
+from rulegen.induction.settings import Settings, settings_for, whole_number
+from rulegen.induction.weighing import ClassWeight
+from rulegen.notes import progress, quiet
+from rulegen.rules.interpret import fired
+from rulegen.rules.model import ELSE_NAME, Decision, Model, Rule, tally
+from rulegen.simplify.lists import UNLIMITED, Budget
+from rulegen.simplify.refit import MOST_TESTS
+from rulegen.simplify.sampling import MOST_BINS, working_table
+from rulegen.simplify.shortlist import shortlist
+from rulegen.simplify.stakes import Costs, regrets_for
+from rulegen.simplify.wording import word_rules
+
+
+@dataclass(frozen=True)
+class Request:
+    settings: Settings
+    bins: int | None
+    budget: Budget
+    class_weight: ClassWeight
+    costs: Costs
+    seed: int
+
+
+def request_for(
+    algorithm: str = "c4.5",
+    seed: int = 0,
+    max_rules: int | None = None,
+    max_conditions: int | None = None,
+    max_tests: int | None = None,
+    min_rows: int | None = None,
+    class_weight: ClassWeight = None,
+    costs: Costs = None,
+    **tree: Any,
+) -> Request:
+    # Every node is a candidate, so pruning has nothing to add unless it is asked for.
+    settings = settings_for(algorithm, **{"prune": "none", **tree})
+
+    def limit(name: str, given: int | None, least: int, default: int) -> int:
+        return default if given is None else min(whole_number(name, given, least), UNLIMITED)
+
+    depth = MOST_TESTS if settings.max_depth is None else settings.max_depth
+    budget = Budget(
+        rules=limit("max_rules", max_rules, 0, UNLIMITED),
+        conditions=limit("max_conditions", max_conditions, 0, UNLIMITED),
+        tests=min(limit("max_tests", max_tests, 1, depth), MOST_TESTS),
+        least_rows=limit("min_rows", min_rows, 1, tree.get("min_leaf") or 1),
+    )
+    bins = MOST_BINS if tree.get("exact") else tree.get("bins")
+    seed = whole_number("seed", seed, 0, 2**64 - 1)
+    return Request(settings, bins, budget, class_weight, costs, seed)
+
+
+class Fit:
+    """One run of the simplifier, whose lists become rules on request."""
+
+    def __init__(self, training: Training, request: Request, beyond: int = 2) -> None:
+        progress("Binning the columns")
+        self.training, self.least_rows = training, request.budget.least_rows
+        settings, seed = request.settings, request.seed
+        self.dataset = working_table(training, request.bins, seed)
+        regrets = regrets_for(self.dataset, request.class_weight, request.costs)
+        least_sampled = -(-self.least_rows * len(self.dataset) // len(training))
+        budget = replace(request.budget, least_rows=least_sampled)
+        self.found = shortlist(self.dataset, regrets, settings, budget, seed, beyond)
+
+    def model_at(self, step: int) -> Model:
+        """The list of a step, or the longest if the search stopped before it. It has no counts."""
+        drafts = self.found.lists[min(step, len(self.found.lists) - 1)]
+        classes = self.dataset.classes
+        worded = word_rules(drafts.rules, self.dataset.features, self.dataset.codes)
+        rules = tuple(
+            Rule("", tests, classes[draft.label])
+            for draft, tests in zip(drafts.rules, worded, strict=True)
+        )
+        return self._model(rules, Rule(ELSE_NAME, (), classes[drafts.otherwise]))
+
+    def counted_model_at(self, step: int) -> Model:
+        progress("Counting the rows of each rule")
+        model = with_counts(self.model_at(step), self.training)
+        # A sample may overstate a rule's rows. Dropping one only adds to those of the others.
+        while small := [rule for rule in model.goal.rules if rule.rows < self.least_rows]:
+            rules = tuple(rule for rule in model.goal.rules if rule is not small[-1])
+            model = with_counts(self._model(rules, model.goal.otherwise), self.training)
+        return model
+
+    def _model(self, rules: tuple[Rule, ...], otherwise: Rule) -> Model:
+        tested = {test.column for rule in rules for test in rule.tests}
+        inputs = tuple(each.input for each in self.training.columns if each.input.name in tested)
+        named = tuple(replace(rule, name=f"r{number}") for number, rule in enumerate(rules, 1))
+        return Model(inputs, (Decision(self.training.target, named, otherwise),))
+
+
+def with_counts(model: Model, training: Training) -> Model:
+    """The counts come from running the rules as printed, so they hold whatever the bins were."""
+    decision, classes = model.goal, training.classes
+    with quiet():
+        positions = fired(model, training.frame)[-1].astype(np.intp)
+    cells = len(decision.all_rules) * len(classes)
+    table = np.bincount(positions * len(classes) + training.labels, minlength=cells)
+    *rules, otherwise = (
+        replace(rule, counts=tally(classes, rows))
+        for rule, rows in zip(
+            decision.all_rules, table.reshape(-1, len(classes)).tolist(), strict=True
+        )
+    )
+    return replace(model, decisions=(Decision(decision.name, tuple(rules), otherwise),))

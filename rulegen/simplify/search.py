@@ -1,0 +1,98 @@
+"""Finding good lists at falling prices. See `space` for the terms.
+
+Refitting and inserting stop at a list that no single move improves. A shake makes the list worse
+on purpose and repairs it, and the result is kept only if its objective is no higher.
+"""
+
+from collections.abc import Callable, Iterator, Sequence
+from itertools import cycle
+
+import numpy as np
+
+from rulegen.simplify.lists import DraftList, Fitter
+from rulegen.simplify.paths import Paths
+from rulegen.simplify.space import CONDITION, rows_of
+
+PRICE_STEP = 0.6
+
+
+class Search:
+    def __init__(self, fitter: Fitter, trees: Sequence[Paths], random: np.random.Generator) -> None:
+        self._fitter, self._random = fitter, random
+        self._trees = cycle(trees)
+        self._shakes = cycle(SHAKES)
+
+    def descend(self, least_price: float, shakes: int) -> Iterator[tuple[int, DraftList]]:
+        """The empty list, then a list at each of a falling series of prices, each with its price."""
+        current = self._fitter.assemble((), int(self._fitter.gains.sum(axis=1).argmax()))
+        price = current.loss / CONDITION / 3
+        yield round(price), current
+        while price > max(least_price, 1):
+            price *= PRICE_STEP
+            current = self.improve(current, round(price), shakes)
+            yield round(price), current
+
+    def improve(self, current: DraftList, price: int, shakes: int) -> DraftList:
+        """A list within the budget whose objective is no higher."""
+        for _ in range(2):
+            current = self._better(current, self._repaired(current, price), price)
+        for _ in range(shakes):
+            if current.rules:
+                position = int(self._random.integers(len(current.rules)))
+                shaken = next(self._shakes)(self, current, position, price)
+                current = self._better(current, shaken, price)
+        if not shakes:
+            return current
+        moved = self._fitter.reorder(current)
+        return self._better(current, self._fitter.sweep(moved.rules, moved.otherwise, price), price)
+
+    def _better(self, current: DraftList, other: DraftList, price: int) -> DraftList:
+        if other.objective(price) > current.objective(price):
+            return current
+        if self._fitter.is_within_budget(other):
+            return other
+        # A rule that was refitted or inserted may have starved a later one, which this drops.
+        other = self._fitter.sweep(other.rules, other.otherwise, price, only_drop=True)
+        is_better = other.objective(price) <= current.objective(price)
+        return other if is_better and self._fitter.is_within_budget(other) else current
+
+    def _repaired(self, current: DraftList, price: int) -> DraftList:
+        grown = self._fitter.insert_paths(current, next(self._trees), price)
+        return self._fitter.sweep(grown.rules, grown.otherwise, price)
+
+    def _widen(self, current: DraftList, position: int, price: int) -> DraftList:
+        """Drop one test, and let exceptions be inserted above the rule."""
+        rules, rule = list(current.rules), current.rules[position]
+        tests = np.delete(rule.tests, self._random.integers(len(rule.tests)), axis=0)
+        rules[position : position + 1] = [self._fitter.draft(rule.label, tests)] * bool(len(tests))
+        return self._repaired(self._fitter.assemble(rules, current.otherwise), price)
+
+    def _demote(self, current: DraftList, position: int, price: int) -> DraftList:
+        """Keep about half of a rule's tests, and put it lower. With none left, it is the ELSE."""
+        rules, otherwise = list(current.rules), current.otherwise
+        rule = rules.pop(position)
+        tests = rule.tests[self._random.random(len(rule.tests)) < 0.5]
+        if len(tests):
+            place = self._random.integers(position, len(rules) + 1)
+            rules.insert(place, self._fitter.draft(rule.label, tests))
+        else:
+            otherwise = rule.label
+        return self._repaired(self._fitter.assemble(rules, otherwise), price)
+
+    def _shield(self, current: DraftList, position: int, price: int) -> DraftList:
+        """Decide the rows that fail one of a rule's tests earlier, so that rules can shed it."""
+        fitter, rule = self._fitter, current.rules[position]
+        slot = self._random.integers(len(rule.tests))
+        others = np.delete(rule.tests, slot, axis=0)
+        kept = others[self._random.random(len(others)) < 0.4]
+        shield = fitter.draft(0, np.array([fitter.opposite(rule.tests[slot]), *kept]))
+        rows = rows_of(shield.cover)
+        rows = rows[current.owner[rows] >= position]
+        shield = shield._replace(label=int(fitter.gains[:, rows].sum(axis=1).argmax()))
+        rules = list(current.rules)
+        rules.insert(min(position, fitter.best_position(current, shield)), shield)
+        return fitter.sweep(rules, current.otherwise, price)
+
+
+Shake = Callable[[Search, DraftList, int, int], DraftList]
+SHAKES: tuple[Shake, ...] = (Search._widen, Search._demote, Search._shield)

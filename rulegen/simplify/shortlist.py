@@ -1,0 +1,154 @@
+"""From a binned table to short lists: trees, a lesson, a search, and the choice of a size."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from rulegen.data.binned import Dataset
+from rulegen.induction.forest import Forest, grow_forest
+from rulegen.induction.nodes import Floats, Nodes
+from rulegen.induction.paths import branch_masks
+from rulegen.induction.pruning import fit_nodes
+from rulegen.induction.settings import Settings
+from rulegen.kernels import in_parallel
+from rulegen.notes import progress
+from rulegen.simplify.lists import Budget, DraftList, Fitter
+from rulegen.simplify.paths import Paths, paths_of
+from rulegen.simplify.sampling import FOREST_ROWS, sample_of
+from rulegen.simplify.search import Search
+from rulegen.simplify.sizing import Estimate, likely_loss, worst_loss
+from rulegen.simplify.space import CONDITION
+from rulegen.simplify.teacher import Lesson, forest_lesson, has_skill, plain_lesson, true_regrets
+
+_LEAST_FOREST_ROWS = 40
+_LEAST_PRICE = 0.1  # errors for a condition
+_SEARCHES = 2  # fixed, so that the rules do not depend on the number of cores
+_TREES_PER_SEARCH = 4
+_SHAKES = 3
+_FINAL_SHAKES = 18
+_SHAKEN_CELLS = 1_000_000  # a larger table gets fewer shakes
+_MOST_EXACT_CONDITIONS = 100
+
+
+@dataclass(frozen=True, eq=False)
+class Shortlist:
+    lists: list[DraftList]  # one for each step down in price, from the empty list
+    chosen: int
+
+
+@dataclass(frozen=True, eq=False)
+class _Course:
+    """A lesson, the trees whose paths are tried on it, and how its lists are judged."""
+
+    lesson: Lesson
+    trees: Sequence[Paths]
+    estimate: Estimate
+
+
+def shortlist(
+    dataset: Dataset,
+    regrets: Floats,
+    settings: Settings,
+    budget: Budget,
+    seed: int,
+    beyond: int = 2,
+) -> Shortlist:
+    """Lists at falling prices, until `beyond` longer ones have failed to beat the best."""
+    course = _course_for(dataset, regrets, settings, budget, seed)
+    lesson = course.lesson
+    effort = min(_SHAKEN_CELLS / lesson.space.codes.size, 1)
+    progress("Shortening the rules")
+
+    def search(number: int) -> Shortlist:
+        fitter, random = (
+            Fitter(lesson.space, lesson.gains, budget),
+            np.random.default_rng([seed, number]),
+        )
+        searcher = Search(fitter, course.trees[number::_SEARCHES], random)
+        prices, lists, scores = [], list[DraftList](), []
+        for price, found in searcher.descend(_price(lesson, _LEAST_PRICE), round(_SHAKES * effort)):
+            prices.append(price)
+            lists.append(found)
+            scores.append(course.estimate(found))
+            best = int(np.argmin(scores))
+            if sum(later.size > 1.2 * lists[best].size + 1 for later in lists[best:]) >= beyond:
+                break
+        if best:
+            polished = searcher.improve(lists[best], prices[best], round(_FINAL_SHAKES * effort))
+            lists[best] = min(polished, lists[best], key=course.estimate)
+        return Shortlist(lists, best)
+
+    results = in_parallel(search, range(_SEARCHES))
+    winner = min(results, key=lambda result: course.estimate(result.lists[result.chosen]))
+    judge = Fitter(lesson.space, lesson.true_gains, budget)
+    return replace(winner, lists=[_defensible(judge, found) for found in winner.lists])
+
+
+def _course_for(
+    dataset: Dataset, regrets: Floats, settings: Settings, budget: Budget, seed: int
+) -> _Course:
+    sample = sample_of(dataset, FOREST_ROWS, seed)
+    is_whole = sample is dataset
+    first_tree = fit_nodes(sample, settings, seed=seed)
+    progress("Growing more trees")
+    forest = grow_forest(sample, 32 if is_whole else 12, seed=seed, min_leaf=1 if is_whole else 5)
+    trees = [first_tree, *forest.trees[: _SEARCHES * _TREES_PER_SEARCH - 1]]
+
+    plain = plain_lesson(dataset, regrets)
+    strict = _Course(plain, _paths(plain, dataset, trees), worst_loss(plain))
+    if len(dataset) < _LEAST_FOREST_ROWS or not has_skill(sample, forest):
+        return strict
+    losses = _out_of_bag_losses(sample, forest, regrets)
+    if not is_whole:
+        noise = len(dataset) * float(np.mean(losses**2))
+        return replace(strict, estimate=likely_loss(plain, noise))
+    if (exact := _exact_list(strict, budget, losses.sum(), seed)) is not None:
+        noise = float(np.square(exact.earned / plain.unit).sum())
+        return replace(strict, estimate=likely_loss(plain, noise))
+    taught = forest_lesson(dataset, forest, regrets, np.random.default_rng(seed))
+    return _Course(taught, _paths(taught, dataset, trees), likely_loss(taught, losses @ losses))
+
+
+def _paths(lesson: Lesson, dataset: Dataset, trees: Sequence[Nodes]) -> list[Paths]:
+    return in_parallel(
+        lambda tree: paths_of(lesson.space, lesson.gains, *branch_masks(tree, dataset.features)),
+        trees,
+    )
+
+
+def _out_of_bag_losses(sample: Dataset, forest: Forest, regrets: Floats) -> Floats:
+    answers = (forest.out_of_bag @ regrets).argmin(axis=1)
+    return np.asarray(true_regrets(sample, regrets)[np.arange(len(sample)), answers])
+
+
+def _exact_list(course: _Course, budget: Budget, forest_loss: float, seed: int) -> DraftList | None:
+    """A list for the bare labels that at its worst equals the forest, which then cannot teach."""
+    lesson, to_match = course.lesson, forest_loss + 2
+    fitter = Fitter(lesson.space, lesson.gains, budget)
+    searcher = Search(fitter, course.trees, np.random.default_rng(seed))
+    for _, found in searcher.descend(_price(lesson, 1), 0):
+        if course.estimate(found) <= to_match:
+            return found
+        if found.size > min(to_match, _MOST_EXACT_CONDITIONS):
+            break
+    return None
+
+
+def _defensible(judge: Fitter, found: DraftList) -> DraftList:
+    """Without the tests and rules that do not help on real rows, and with the safest ELSE."""
+    size = None
+    while found.size != size:
+        size = found.size
+        found = judge.sweep(found.rules, found.otherwise, 1, only_drop=True)
+    if found.rules and len((last := found.rules[-1]).tests) == 1:
+        turned = judge.draft(found.otherwise, judge.opposite(last.tests[0])[None])
+        other = judge.assemble((*found.rules[:-1], turned), last.label)
+        is_safer = judge.gains[last.label].sum() > judge.gains[found.otherwise].sum()
+        if is_safer and other.objective(1) <= found.objective(1) and judge.is_within_budget(other):
+            return other
+    return found
+
+
+def _price(lesson: Lesson, errors_per_condition: float) -> float:
+    return errors_per_condition * lesson.unit / CONDITION

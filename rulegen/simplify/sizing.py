@@ -1,0 +1,48 @@
+"""How long a list should be: estimates of its loss on new rows, counted in errors.
+
+A list of c conditions that leaves e errors has gained about sqrt(c * e) by fitting chance: each
+condition decides among its share of the errors, and chance moves a count by its square root.
+"""
+
+import math
+from collections.abc import Callable
+
+import numpy as np
+
+from rulegen.simplify.lists import DraftList
+from rulegen.simplify.space import CONDITION
+from rulegen.simplify.teacher import Lesson
+
+Estimate = Callable[[DraftList], float]
+
+_ERRORS_PER_CONDITION = 0.15
+_PLAIN_OPTIMISM = 0.9
+_TEACHER_RELIEF = 0.6
+_BREVITY = 0.005  # of the empty list's loss, which a list e times as long must save
+
+
+def likely_loss(lesson: Lesson, noise: float) -> Estimate:
+    """`noise` is the sum of squared losses that a good model makes on rows it has not seen."""
+    optimism = _PLAIN_OPTIMISM - _TEACHER_RELIEF * lesson.made_share
+    brevity = _BREVITY * -lesson.true_gains.sum(axis=1).max() / lesson.unit
+
+    def estimate(candidate: DraftList) -> float:
+        conditions = candidate.cost / CONDITION
+        chance = _ERRORS_PER_CONDITION * conditions + optimism * math.sqrt(noise * conditions)
+        return float(candidate.loss / lesson.unit + chance + brevity * math.log1p(conditions))
+
+    return estimate
+
+
+def worst_loss(lesson: Lesson) -> Estimate:
+    """A bound that holds even for the best of all tests on a table of pure noise."""
+    deviations = 1.1 * math.sqrt(2 * math.log(int(lesson.space.starts[-1]) + 1))
+
+    def estimate(candidate: DraftList) -> float:
+        conditions = candidate.cost / CONDITION
+        noise = float(np.square(candidate.earned / lesson.unit).sum())
+        return (
+            candidate.loss / lesson.unit + conditions + deviations * math.sqrt(noise * conditions)
+        )
+
+    return estimate

@@ -1,0 +1,93 @@
+"""From bin codes back to the user's values, in the plainest spelling that decides the same rows."""
+
+import numpy as np
+from numpy.typing import NDArray
+
+from rulegen.data.binned import Feature
+from rulegen.data.cuts import cut_tests
+from rulegen.rules.model import Kind, Op, Test
+from rulegen.simplify.lists import Draft
+from rulegen.simplify.space import FEATURE, PASSES
+
+Flags = NDArray[np.bool_]
+
+# Unseen values follow the bulk of the rows unless that takes this many more values to write.
+_MOST_EXTRA_VALUES = 10
+
+
+def word_rules(
+    drafts: tuple[Draft, ...], features: tuple[Feature, ...], codes: NDArray[np.unsignedinteger]
+) -> list[tuple[Test, ...]]:
+    """Each draft's tests. `codes` are real training rows, and none of them changes its rule."""
+    worded = []
+    reaching = np.arange(len(codes))
+    for draft in drafts:
+        positions = draft.tests[:, FEATURE].tolist()
+        columns = [codes[reaching, position] for position in positions]
+        flags = [
+            test[PASSES : PASSES + features[position].size].astype(np.bool_)
+            for test, position in zip(draft.tests, positions, strict=True)
+        ]
+        passing = np.array([flag[column] for flag, column in zip(flags, columns, strict=True)])
+        tests = []
+        for slot, position in enumerate(positions):
+            passing[slot] = True
+            deciding = columns[slot][passing.all(axis=0)]
+            test, widest = _word_test(features[position], flags[slot], columns[slot], deciding)
+            passing[slot] = widest[columns[slot]]
+            tests.append((position, test.op in (Op.LT, Op.LE), test))
+        worded.append(tuple(test for *_, test in sorted(tests, key=lambda entry: entry[:2])))
+        reaching = reaching[~passing.all(axis=0)]
+    return worded
+
+
+def _word_test(
+    feature: Feature,
+    passes: Flags,
+    reaching: NDArray[np.unsignedinteger],
+    deciding: NDArray[np.unsignedinteger],
+) -> tuple[Test, Flags]:
+    """A test and the codes that it may pass, given the codes of the rows that reach its rule and of
+    those among them that pass the rule's other tests."""
+    name, or_missing = feature.input.name, bool(passes[0])
+    if not passes[1:].any():
+        return Test(name, Op.MISSING), passes
+    if passes[1:].all():
+        return Test(name, Op.NOT_MISSING), passes
+    if feature.input.kind is Kind.BOOLEAN:
+        return Test(name, Op.EQ, (bool(passes[2]),), or_missing), passes
+    if feature.is_ordered:
+        return _word_cut(feature, passes, np.bincount(deciding, minlength=feature.size) > 0)
+    return _word_set(feature, passes, np.bincount(reaching, minlength=feature.size)), passes
+
+
+def _word_cut(feature: Feature, passes: Flags, occupied: Flags) -> tuple[Test, Flags]:
+    """The roundest cut between the nearest rows on either side."""
+    keeps_low = bool(passes[1])
+    codes = np.arange(feature.size)
+    is_low = (passes == keeps_low) & (codes > 0)
+    edge = int(codes[is_low][-1])
+    below = int(max(codes[is_low & occupied], default=edge))
+    above = int(min(codes[(codes > edge) & occupied], default=edge + 1))
+    lower, upper = cut_tests(feature, below, above)
+    test = lower if keeps_low else upper
+    widest = passes | ((codes > below) & (codes < above))
+    return Test(test.column, test.op, test.values, bool(passes[0])), widest
+
+
+def _word_set(feature: Feature, passes: Flags, rows: NDArray[np.intp]) -> Test:
+    """Values that no row brings to the rule go unlisted, so they share the way of unseen ones."""
+    values = feature.input.values
+    keeps, rows = passes[1:], rows[1:]
+    kept, left_out = np.flatnonzero(keeps & (rows > 0)), np.flatnonzero(~keeps & (rows > 0))
+    is_bulk = rows[kept].sum() > rows[left_out].sum()
+    if abs(len(kept) - len(left_out)) > _MOST_EXTRA_VALUES:
+        is_bulk = len(kept) > len(left_out)
+    if len(keeps) > len(values):  # the last code stands for rare values, which have no name
+        is_bulk = keeps[-1]
+    listed = left_out if is_bulk else kept
+    if not len(listed):
+        listed = np.flatnonzero(keeps != is_bulk)
+    one, many = (Op.NE, Op.NOT_IN) if is_bulk else (Op.EQ, Op.IN)
+    named = tuple(values[code] for code in listed)
+    return Test(feature.input.name, one if len(named) == 1 else many, named, bool(passes[0]))
