@@ -8,7 +8,7 @@ from __future__ import annotations
 import os
 from collections.abc import Iterable, Mapping
 from functools import cached_property
-from typing import TYPE_CHECKING, Any, TypeAlias, TypeGuard, overload
+from typing import TYPE_CHECKING, Any, TypeAlias, TypeGuard, cast, overload
 
 from rulegen.errors import OptionError
 from rulegen.files import PathLike, check_output, write_text
@@ -50,7 +50,7 @@ class RuleSet(Model):
         """A Series of labels with the table's index, or the label of one row."""
         if _is_row(table):
             return self._runner.predict(table)
-        return self._interpreter.predict(self._frame(table, reading))
+        return self._interpreter.predict(self._frame(cast("Source", table), reading))
 
     def predict_proba(self, table: Source, **reading: Any) -> pd.DataFrame:
         """Each class's chance, from the smoothed training counts of the rule that fires."""

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+from collections.abc import Callable
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
@@ -38,11 +39,11 @@ def chart_of(curve: pd.DataFrame) -> Chart | None:
     curve = curve.sort_values("conditions")
     largest = int(curve["conditions"].max())
     accuracies = curve[list(_SERIES)].astype(float)
-    least, most = accuracies.min().min(), accuracies.max().max()
+    least, most = float(accuracies.min().min()), float(accuracies.max().max())
     step = next((step for step in _STEPS if most - least <= step * (_MOST_TICKS - 1)), _STEPS[-1])
     top = math.ceil(round(most / step, 6))
     bottom = min(math.floor(round(least / step, 6)), top - 1)
-    stretch = math.log1p if largest > _MOST_LINEAR_SIZE else float
+    stretch: Callable[[float], float] = math.log1p if largest > _MOST_LINEAR_SIZE else float
 
     def x(conditions: int) -> float:
         return round(100 * stretch(conditions) / stretch(largest), 2)

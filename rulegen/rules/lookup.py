@@ -19,6 +19,7 @@ from datetime import date
 from functools import cached_property
 from itertools import accumulate
 from operator import xor
+from typing import NamedTuple
 
 from rulegen.rules.model import Decision, Kind, Model, Op, Rule, Test, Value
 from rulegen.rules.values import EPOCH
@@ -44,8 +45,7 @@ class Scale:
         return float((value - EPOCH).days if isinstance(value, date) else value)
 
 
-@dataclass(frozen=True)
-class Table:
+class Lookup(NamedTuple):
     column: str
     edges: list[float]  # ascending, from minus infinity
     masks: list[int]  # by slot
@@ -62,7 +62,7 @@ class Stage:
         return (2 << len(self.rules)) - 1
 
     @cached_property
-    def tables(self) -> list[Table]:
+    def tables(self) -> list[Lookup]:
         """Built when the first row gets this far."""
         tests: dict[str, dict[int, list[Test]]] = defaultdict(lambda: defaultdict(list))
         for position, rule in enumerate(self.rules):
@@ -70,7 +70,7 @@ class Stage:
                 tests[test.column][1 << position].append(test)
         return [self._table(column, by_bit) for column, by_bit in tests.items()]
 
-    def _table(self, column: str, tests_by_bit: dict[int, list[Test]]) -> Table:
+    def _table(self, column: str, tests_by_bit: dict[int, list[Test]]) -> Lookup:
         scale = self.scales[column]
         missing = self.everything
         flips: dict[float, int] = defaultdict(int, {-math.inf: self.everything})
@@ -80,7 +80,7 @@ class Stage:
             for edge in _ends([span for test in tests for span in _failing(test, scale)]):
                 flips[edge] ^= bit
         edges = sorted(flips)
-        return Table(column, edges, [missing, *accumulate(map(flips.__getitem__, edges), xor)])
+        return Lookup(column, edges, [missing, *accumulate(map(flips.__getitem__, edges), xor)])
 
 
 def scales_of(model: Model) -> dict[str, Scale]:

@@ -86,9 +86,9 @@ def _first_holding(stages: list[Stage], places: dict[str, float | None]) -> int:
     position = 0
     for stage in stages:
         mask = stage.everything
-        for table in stage.tables:
-            place = places[table.column]
-            mask &= table.masks[0 if place is None else bisect_right(table.edges, place)]
+        for column, edges, masks in stage.tables:
+            place = places[column]
+            mask &= masks[0 if place is None else bisect_right(edges, place)]
         within = (mask & -mask).bit_length() - 1
         position += within
         if within < len(stage.rules):
