@@ -52,7 +52,7 @@ def kind_of(cells: "pd.Series[Any]") -> Kind | None:
         categories = dtype.categories.to_series()
         kind = kind_of(categories)
         if kind is Kind.TEXT or (kind is Kind.NUMBER and (categories % 1 == 0).all()):
-            return Kind.ORDERED if dtype.ordered and len(categories) else Kind.TEXT
+            return Kind.ORDERED if dtype.ordered else Kind.TEXT
         return kind
     if dtype.kind != "O":
         return _KINDS_OF_DTYPES.get(dtype.kind)
@@ -93,7 +93,7 @@ def _read(column: Input, cells: "pd.Series[Any]") -> Column:
             code_of = {level: code for code, level in enumerate(codes, 1)}
             values = np.array([0, *(code_of[text] for text in texts)], np.int32)[values]
             texts = tuple(code_of)
-        column = replace(column, values=texts)
+        column = Input(column.name, column.kind if texts else Kind.TEXT, texts)
     return _counting_gaps(column, values)
 
 

@@ -1,7 +1,9 @@
 """Finding the header among the first rows of a text file or a sheet."""
 
+import re
 from collections import Counter
 from collections.abc import Collection, Sequence
+from itertools import takewhile
 
 from rulegen.data.cells import folded
 from rulegen.errors import DataError
@@ -17,29 +19,38 @@ def find_header(rows: Rows, wanted: Collection[str]) -> tuple[int, int]:
 
     It is the row with the most wanted names; failing that, the first that is no title.
     """
-    width = usual_width(rows)
     names = {folded(name) for name in wanted}
     cells = [[folded(cell) for cell in row] for row in rows]
+    first = _first_below_titles(cells)
     # A name is written once in its column, whereas a value that happens to match one recurs.
-    matches = Counter(match for row in cells for match in enumerate(row) if match[1] in names)
+    times = Counter(match for row in cells for match in enumerate(row) if match[1] in names)
 
-    def merit(position: int) -> tuple[int, bool, bool]:
+    def names_in(position: int) -> int:
         row = cells[position]
-        filled = sum(map(bool, row))
-        is_title = 2 * filled <= width and not (len(row) == 2 and row[-1])
-        found = {cell for column, cell in enumerate(row) if matches[column, cell] == 1}
-        return (len(found) if filled > 1 or not is_title else 0), not is_title, filled > 0
+        if position == first:
+            return len(names.intersection(row))
+        found = {cell for column, cell in enumerate(row) if times[column, cell] == 1}
+        if not found or sum(map(bool, row)) < 2:
+            return 0
+        is_data = any(re.fullmatch(r"-?[\d.,]+", cell) for cell in row if cell not in names)
+        return 0 if is_data else len(found)
 
-    merits = [merit(position) for position in range(len(rows))]
-    best = max(merits)
-    first = next(at for at, other in enumerate(merits) if other[1:] == best[1:])
-    # A header repeated further down is still the header.
-    if len(names.intersection(cells[first])) >= best[0]:
-        return first, len(names.intersection(cells[first]))
-    return merits.index(best), best[0]
+    best = max([first, *range(len(rows))], key=names_in)
+    return best, names_in(best)
 
 
-def usual_width(rows: Rows) -> int:
+def _first_below_titles(rows: Rows) -> int:
+    """Titles fill half of the table's width at most, or are narrow and set off by a blank line."""
+    width = _usual_width(rows)
+    narrow = takewhile(lambda row: len(row) < width, rows)
+    start = max((at for at, row in enumerate(narrow) if not any(row)), default=0)
+    for position, row in enumerate(rows[start:], start):
+        if 2 * sum(map(bool, row)) > width or (len(row) == 2 and row[-1]):
+            return position
+    return next((position for position, row in enumerate(rows) if any(row)), 0)
+
+
+def _usual_width(rows: Rows) -> int:
     """The commonest number of cells in a row, not counting columns that are empty throughout."""
     filled = [row for row in rows if is_filled(row)]
     if not filled:

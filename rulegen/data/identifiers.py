@@ -11,9 +11,9 @@ from rulegen.data.frames import Column, read_column
 from rulegen.errors import DataError
 from rulegen.rules.model import Kind
 
-_KEY = re.compile(r"(.* )?(id|uuid|guid|key|pk)( \d+)?|id .*")
+_KEY = re.compile(r"(.* )?(id|uuid|guid|key|pk)( \d+)?|id .*|unnamed 0|index level \d+")
 _SERIAL = re.compile(
-    r"(.* )?(no|nr|number)|unnamed \d+|index level \d+|level 0|"
+    r"(.* )?(no|nr|number)|unnamed \d+|level 0|"
     r"(row|record|case|obs|serial|seq)( ?(num|number|names?|index))?|index|idx|"
 )
 _DISTINCT_SHARE = 0.9

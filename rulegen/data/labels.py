@@ -10,7 +10,7 @@ from rulegen.data.frames import kind_of
 from rulegen.data.styles import TEXT, type_option
 from rulegen.errors import DataError, OptionError
 from rulegen.limits import MAX_CLASSES
-from rulegen.rules.columns import read_booleans, read_texts
+from rulegen.rules.columns import read_booleans, read_numbers, read_texts
 from rulegen.rules.model import Input, Kind, Label
 
 NO_LABEL = -1
@@ -72,7 +72,7 @@ def check_weights(weights: NDArray[np.float64], used: NDArray[np.bool_], describ
 
 def _whole_numbers(name: str, cells: "pd.Series[Any]") -> tuple[tuple[int, ...], NDArray[Any]]:
     labels, distinct = cells.factorize(sort=True)
-    numbers = np.asarray(distinct, dtype=np.float64)
+    numbers = read_numbers(Input(name, Kind.NUMBER), pd.Series(distinct))
     is_gap = np.isnan(numbers)  # Arrow tells NaN from null
     broken = numbers[~is_gap & (np.isinf(numbers) | (numbers != np.floor(numbers)))]
     if len(broken):

@@ -31,7 +31,10 @@ def frame_for(
     """
     if not isinstance(table, str | os.PathLike):
         return require_frame(table, options)
-    return to_frame(pa.concat_tables(batches_for(model, table, target=target, **options)))
+    batches = list(batches_for(model, table, target=target, **options))
+    frame = to_frame(pa.concat_tables(batches))
+    # Joining batches loses their length where the rules read no column.
+    return frame if frame.shape[1] else frame.reindex(range(sum(map(len, batches))))
 
 
 def batches_for(
@@ -46,7 +49,7 @@ def require_frame(table: object, options: dict[str, Any]) -> pd.DataFrame:
 
     if not isinstance(table, pd.DataFrame):
         raise OptionError(f"A table is a DataFrame or a path, not {type(table).__name__}.")
-    if given := [name for name, value in options.items() if value]:
+    if given := [name for name, value in options.items() if value is not None]:
         raise OptionError(f"{given[0]!r} is not an option for a DataFrame.")
     return table
 

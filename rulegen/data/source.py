@@ -45,7 +45,7 @@ class Source:
         missing: Iterable[str] = (),
     ) -> None:
         self.name = "standard input" if str(path) == "-" else str(path)
-        self.missing = (missing,) if isinstance(missing, str) else tuple(missing)
+        self.missing = (missing,) if isinstance(missing, str) else tuple(map(str, missing))
         self.files = self._find_files(path, encoding)
         wanted = [*wanted, *(types or ())]
         self.parts = [open_part(file, wanted, sheet) for file in self.files]
@@ -55,7 +55,7 @@ class Source:
         self.names = self._clean_names(wanted)
         stored_text = frozenset().union(*(part.text_columns for part in self.parts))
         self.is_stored_text = [name in stored_text for name in self.schema.names]
-        self.types = dict(types or {})
+        self.types = {name: str(kind) for name, kind in (types or {}).items()}
         self.require(self.types)
         self._was_read = False
 
@@ -98,6 +98,8 @@ class Source:
             )
 
     def _find_files(self, path: PathLike, encoding: str | None) -> list[File]:
+        if not os.fspath(path):  # Path would take it for the current folder
+            raise DataError("The table's path is empty.")
         given = Path(path)
         try:
             if str(path) != "-" and given.is_dir():

@@ -48,6 +48,7 @@ SAME_TABLE = {
     "title": "Report\n\n" + CLEAN,
     "padded title": "Report,,\n,,\n" + CLEAN,
     "title as wide as the table": "from,to,by\n" + CLEAN,
+    "export details": "Exported,2024\nBy,me\n\n" + CLEAN,
     "separator line": "sep=;\n" + CLEAN.replace(",", ";"),
     "empty rows": CLEAN.replace("yes\n", "yes\n\n  \n,,\n") + ",,\n\n",
     "closing separators": CLEAN.replace("\n", ",\n"),
@@ -73,7 +74,7 @@ def test_every_form_gives_the_same_table(read, form):
     assert values(read(SAME_TABLE[form], target="y")) == TABLE
 
 
-@pytest.mark.parametrize("form", ["german", "bars", "title", "padded title", "separator line"])
+@pytest.mark.parametrize("form", ["german", "bars", "title", "padded title", "export details"])
 def test_the_layout_is_found_without_a_target(read, form):
     assert values(read(SAME_TABLE[form])) == TABLE
 
@@ -294,7 +295,8 @@ def test_stated_levels_and_case(read):
         ('a,y\n1,"x\n2,"z"\n3,w\n', "line 2: a quote is not closed"),
         ('a,y\n1,x\n2,"z', "line 3: a quote is not closed"),
         ("a,a,y\n1,2,3\n", "'a' is a duplicate: columns 1 and 2"),
-        ("a,b\n1,y\n2,y\n", "no column 'y'"),
+        ("a,b\nx,y\nz,y\n", "no column 'y'"),
+        ("a,b\n1,y\n2,z\n", "no column 'y'"),
         ('{"y": 1}\n{"y": }\n', "line 2: not JSON"),
         (SAME_TABLE["gzip"][:-9], "Cannot read .*t.csv"),
         (SAME_TABLE["parquet"][:-9], "Cannot read .*t.csv"),

@@ -206,3 +206,7 @@ def test_labels_are_read_by_the_type_of_their_own_decision(write):
     """)
     table = scored(chain, write("x,risk,action\n2,HIGH,1\n"), target="risk")
     assert table == {"x": [2], "risk": ["high"], "action": [1]}
+
+
+def test_rules_that_read_no_column_still_answer_every_row(write):
+    assert parse("DECIDE y ELSE 1").predict(write("a,b\n" + "1,2\n" * 99)).tolist() == [1] * 99
