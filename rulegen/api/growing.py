@@ -117,6 +117,11 @@ class Tree:
         leaves = counted(self.leaf_count, "leaf", "leaves")
         return f"<Tree of {self.dataset.target!r}: {leaves}, depth {self.depth}>"
 
+    def _repr_html_(self) -> str:
+        from rulegen.report.tree import tree_html
+
+        return tree_html(self.outline())
+
     @cached_property
     def _counted(self) -> Nodes:
         """Weights choose the splits and labels, but what is shown must hold for all real rows."""

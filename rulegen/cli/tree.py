@@ -67,11 +67,9 @@ def tree(
     if dot is not None:
         write_text(dot, grown.to_dot())
     if as_json:
-        records = {
-            name: table.astype({"cut": str} if name == "cuts" else {}).to_dict("records")
-            for name, table in tables.items()
-        }
-        show_json(grown.to_dict() | records)
+        show_json(
+            grown.to_dict() | {name: each.to_dict("records") for name, each in tables.items()}
+        )
     else:
         _show_tree(grown, tables)
 
@@ -80,7 +78,10 @@ def _show_tree(grown: "Tree", tables: dict[str, "pd.DataFrame"]) -> None:
     from rulegen.rules.outline import path_to
 
     if "cuts" in tables:
-        show(_text(tables["cuts"].astype({"cut": str}), left=1) + "\n\n")
+        show(
+            _text(tables["cuts"].assign(cut=lambda each: each["cut"].map(_cut_text)), left=1)
+            + "\n\n"
+        )
     if "working" in tables:
         outline = grown.outline()
         for place, table in tables["working"].groupby("node"):
@@ -92,6 +93,10 @@ def _show_tree(grown: "Tree", tables: dict[str, "pd.DataFrame"]) -> None:
     show(
         f"{grown}\n\n{leaves}, depth {grown.depth}, {grown.training_accuracy:.1%} right on the training rows"
     )
+
+
+def _cut_text(cut: object) -> str:
+    return f"{cut:.12g}" if isinstance(cut, float) else str(cut)
 
 
 def _text(table: "pd.DataFrame", left: int) -> str:

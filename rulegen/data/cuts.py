@@ -3,12 +3,13 @@
 import math
 import sys
 from datetime import date, timedelta
-from decimal import Decimal
+from decimal import Context, Decimal
 
 from rulegen.data.binned import Feature
 from rulegen.rules.model import Kind, Op, Test, Value
 
 EPOCH = date(1970, 1, 1)
+_CONTEXT = Context(prec=20)
 _DIGITS_WORTH_AN_END = 3  # `<= 75000` is better than 75000.03, but 1.9 is better than `< 2`
 
 
@@ -40,7 +41,7 @@ def _number_cut(low: float, high: float) -> tuple[float, bool]:
     ends = [(end + 0.0, end == low) for end in (low, high) if math.isfinite(end)]
     if not ends:
         return 0.0, True
-    end, is_lower = min(ends, key=lambda pair: _length(pair[0]))
+    end, is_lower = max(ends, key=lambda pair: _last_place(pair[0]))
     if high - low == 1 and low.is_integer():
         return end, is_lower
     reach, most = max(abs(end), 1.0), sys.float_info.max
@@ -48,7 +49,7 @@ def _number_cut(low: float, high: float) -> tuple[float, bool]:
         low if math.isfinite(low) else max(high - reach, -most),
         high if math.isfinite(high) else min(low + reach, most),
     )
-    if inside is None or _length(inside) - _length(end) >= _DIGITS_WORTH_AN_END:
+    if inside is None or _digits(inside) - _digits(end) >= _DIGITS_WORTH_AN_END:
         return end, is_lower
     return inside, True
 
@@ -70,10 +71,14 @@ def _roundest(low: float, high: float) -> float | None:
     return None
 
 
-def _length(number: float) -> float:
-    """Significant digits, where a last digit of 5 counts as half."""
-    digits = "".join(map(str, Decimal(repr(number)).as_tuple().digits)).rstrip("0")
-    return len(digits) - digits.endswith("5") / 2
+def _digits(number: float) -> int:
+    return len(Decimal(repr(number)).normalize(_CONTEXT).as_tuple().digits)
+
+
+def _last_place(number: float) -> float:
+    """The power of ten of the last digit that is not 0, and a half more if that digit is 5."""
+    _, digits, exponent = Decimal(repr(number)).normalize(_CONTEXT).as_tuple()
+    return int(exponent) + (digits[-1] == 5) / 2 if number else math.inf
 
 
 def _date_cut(low: date, high: date) -> tuple[date, bool]:

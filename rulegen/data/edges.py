@@ -11,6 +11,7 @@ _MOST_SUSPECTS = 8
 # Log-likelihood ratios: for a bin to be searched, and for a cut in it to beat the bin's own edges.
 _SUSPECT = 7.0
 _BETTER = 3.0
+_ANY = 1e-6
 
 
 def even_edges(ordered: Floats, bins: int, *, is_date: bool) -> Floats:
@@ -71,7 +72,7 @@ def sharp_edges(
     *,
     is_date: bool,
 ) -> list[float]:
-    """Edges at which the classes change sharply inside a bin, the surest first.
+    """Edges at which the classes change sharply inside a bin; those in the starkest bins first.
 
     `counts` is [bin, class] for the known values, whose `codes` start at 1.
     """
@@ -84,7 +85,10 @@ def sharp_edges(
     side_costs = _log_loss(sides)
     contrast = _log_loss(before + counts + after) - _log_loss(counts)
     contrast -= side_costs[:bins] + side_costs[reach + 1 :]
-    suspects = np.flatnonzero(contrast > _SUSPECT + counts.shape[1])
+    suspects = np.flatnonzero(counts.max(axis=1) < counts.sum(axis=1))
+    is_clean = len(suspects) <= _MOST_SUSPECTS  # so few mixed bins can all be sorted out
+    if not is_clean:
+        suspects = np.flatnonzero(contrast > _SUSPECT + counts.shape[1])
     if not len(suspects):
         return []
     suspects = suspects[np.argsort(-contrast[suspects], kind="stable")[:_MOST_SUSPECTS]]
@@ -94,40 +98,50 @@ def sharp_edges(
     windows = []
     for suspect in suspects:
         inside = rows[codes[rows] == suspect + 1]
-        windows += _changes(values[inside], labels[inside], before[suspect], after[suspect])
+        windows += _changes(
+            values[inside], labels[inside], before[suspect], after[suspect], is_clean
+        )
     if not windows:
         return []
-    _, low, high = np.array(sorted(windows, reverse=True)).T
+    low, high = np.array(windows).T
     return list(roundest_between(low, high, is_date=is_date))
 
 
 def _changes(
-    values: Floats, labels: NDArray[np.int32], before: Floats, after: Floats
-) -> list[tuple[float, float, float]]:
-    """The changes of class in one bin: how sure each is, and the values that it lies between."""
+    values: Floats, labels: NDArray[np.int32], before: Floats, after: Floats, is_clean: bool
+) -> list[tuple[float, float]]:
+    """For each change of class in one bin, the values between which a cut is about as good."""
     distinct, places = np.unique(values, return_inverse=True)
-    classes = len(before)
-    running = np.bincount((places + 1) * classes + labels, None, (len(distinct) + 1) * classes)
+    classes, end = len(before), len(distinct)
+    running = np.bincount((places + 1) * classes + labels, None, (end + 1) * classes)
     running = running.reshape(-1, classes).cumsum(axis=0)
-    alone = _SUSPECT + classes + np.log(len(values) + 1)
-    nothing = np.zeros(classes)
-    # The neighbours show up a step between long runs. Without them, a short run stands out.
-    searches = [(0, len(distinct), nothing, nothing, alone)]
-    searches.append((0, len(distinct), before, after, _BETTER))
-    found: list[tuple[float, float, float]] = []
-    while searches and len(found) < _MOST_SUSPECTS:
-        start, end, left, right, needed = searches.pop()
-        span = running[start : end + 1]
-        loss = _log_loss(left + span - span[0]) + _log_loss(right + span[-1] - span)
-        best = int(loss.argmin())
-        saved = min(loss[0], loss[-1]) - loss[best]
-        if saved > needed:
-            near = start + np.flatnonzero(loss < loss[best] + _BETTER / 2)
-            found.append((saved, distinct[near[0] - 1], distinct[near[-1]]))
-            searches = [search for search in searches if search[:2] != (start, end)]
-            searches.append((start, start + best, nothing, nothing, alone))
-            searches.append((start + best, end, nothing, nothing, alone))
-    return found
+
+    def savings(start: int, stop: int, with_neighbours: bool) -> Floats:
+        span = running[start : stop + 1]
+        left = span - span[0] + before * (with_neighbours and start == 0)
+        right = span[-1] - span + after * (with_neighbours and stop == end)
+        loss = _log_loss(left) + _log_loss(right)
+        return np.asarray(min(loss[0], loss[-1]) - loss)
+
+    # The neighbouring bins show up a step between long runs. Without them, a short run stands out.
+    alone = _ANY if is_clean else _SUSPECT + classes + np.log(len(values))
+    tries = [(False, alone)] if is_clean else [(True, _BETTER), (False, alone)]
+    cuts, spans = [0, end], [(0, end)]
+    while spans and len(cuts) < _MOST_SUSPECTS:
+        start, stop = spans.pop()
+        for with_neighbours, needed in tries:
+            saved = savings(start, stop, with_neighbours)
+            if saved.max() > needed:
+                cuts.append(start + int(saved.argmax()))
+                spans += [(start, cuts[-1]), (cuts[-1], stop)]
+                break
+    cuts.sort()
+    windows = []
+    for start, stop in zip(cuts, cuts[2:], strict=False):
+        saved = savings(start, stop, not is_clean)[1:-1]
+        near = start + np.flatnonzero(saved >= saved.max() - (_ANY if is_clean else _BETTER / 2))
+        windows.append((distinct[near[0]], distinct[near[-1] + 1]))
+    return windows
 
 
 def _log_loss(counts: Floats) -> Floats:

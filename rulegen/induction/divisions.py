@@ -10,7 +10,7 @@ a time to the other side, and the cheapest stop wins. Only the list differs betw
 import numpy as np
 from numba.cpython.unsafe.numbers import trailing_zeros
 
-from rulegen.induction.impurity import TIE, cost
+from rulegen.induction.impurity import TIE, cost, cost_from, with_class
 from rulegen.induction.nodes import Floats, Ints, Record
 from rulegen.induction.plan import CUT, ONE_VS_REST, ORDERINGS, Scratch
 from rulegen.kernels import inner
@@ -80,33 +80,39 @@ def list_moves(
 
 @inner
 def divide_in_two(
-    plan: Record, steps: int, first: int, values: int, classes: int, scratch: Scratch
+    plan: Record, steps: int, first: int, values: int, classes: int, bar: float, scratch: Scratch
 ) -> int:
-    """Walk the moves. The first known value gets branch 0."""
+    """Walk the moves, for a division that gains over `bar`. The first known value gets branch 0."""
     table, parts, branch, moves = scratch.table, scratch.parts, scratch.branch, scratch.moves
+    impurity, min_leaf = plan.impurity, plan.min_leaf
     weight = 0.0
     for label in range(classes + 1):
         total = 0.0
         for value in range(first, values):
             total += table[np.uint64(value), label]
-        parts[0, label], parts[1, label] = total, 0.0
+        parts[0, label], parts[1, label] = total, 0.0  # all the values, and those that have moved
         weight += total if label < classes else 0.0
-    for value in range(first, values):
+    rows = parts[0, classes]
+    for value in range(values):
         branch[value] = 0
-    impurity, min_leaf = plan.impurity, plan.min_leaf
-    stayed, moved = np.int64(0), np.int64(1)
-    best, best_step = np.inf, -1
+    best, best_step = cost(parts, np.int64(0), classes, impurity) - bar * weight, -1
+    moved_rows = 0.0
     for step in range(steps):
         mover = np.uint32(moves[step])
         sign = 1.0 - 2.0 * branch[mover]
         branch[mover] ^= 1
-        for label in range(classes + 1):
-            parts[0, label] -= sign * table[mover, label]
-            parts[1, label] += sign * table[mover, label]
-        if parts[0, classes] >= min_leaf and parts[1, classes] >= min_leaf:
-            both = cost(parts, stayed, classes, impurity) + cost(parts, moved, classes, impurity)
-            if both < best:
-                best, best_step = both - TIE * weight, step
+        moved_rows += sign * table[mover, np.uint64(classes)]
+        moved = moved_purity = stayed_purity = 0.0
+        for label in range(classes):
+            part = parts[1, label] + sign * table[mover, label]
+            parts[1, label] = part
+            moved += part
+            moved_purity = with_class(moved_purity, part, impurity)
+            stayed_purity = with_class(stayed_purity, parts[0, label] - part, impurity)
+        both = cost_from(moved_purity, moved, impurity)
+        both += cost_from(stayed_purity, weight - moved, impurity)
+        if both < best and min_leaf <= moved_rows <= rows - min_leaf:
+            best, best_step = both - TIE * weight, step
     if best_step < 0:
         return 0
     for step in range(best_step + 1, steps):

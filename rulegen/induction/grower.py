@@ -3,7 +3,7 @@
 Both give the same tree, because they make the same tables and every sum of weights is exact.
 """
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -25,6 +25,7 @@ _NODES_AT_ONCE = 2**14
 _MOST_HISTOGRAM_CELLS = 2**22
 _LEAST_TASK_CELLS = 2**17
 _TASKS = 64
+_SCATTERED = 8  # fewer than one row in so many are copied together, to stay in the cache
 
 
 class _Task(NamedTuple):
@@ -54,33 +55,29 @@ class Grower:
 
     def grow(self, codes: Codes, cases: Records) -> Nodes:
         """The whole tree of the rows that have weight. Large branches go to separate threads."""
-        rows = counted_rows(cases)
         plan, width = self.plan.copy(), max(len(self.columns), 1)
         cells = self.histogram_shape[0] * self.histogram_shape[1]
         if cells <= _MOST_HISTOGRAM_CELLS:
             plan["histogram_rows"] = cells // (3 * width) + 1
-        plan["task_rows"] = max(len(rows) // _TASKS, _LEAST_TASK_CELLS // width)
-        return self.grow_by(plan, codes, cases, rows, in_parallel).tidied()
+        plan["task_rows"] = max(len(cases) // _TASKS, _LEAST_TASK_CELLS // width)
+        return self.grow_by(plan, codes, cases).tidied()
 
-    def grow_by(
-        self,
-        plan: Records,
-        codes: Codes,
-        cases: Records,
-        rows: Rows,
-        each: Callable[..., list[tuple[Nodes, list[Rows]]]],
-    ) -> Nodes:
-        """Grow a subtree, then the subtrees of its open nodes by `each`, until none is open."""
+    def grow_by(self, plan: Records, codes: Codes, cases: Records) -> Nodes:
+        """Grow a subtree, then the subtrees of its open nodes, until none is open."""
 
         def work(task: _Task) -> tuple[Nodes, list[Rows]]:
-            columns = self.columns.copy()
-            return self._subtree(plan, columns, task.counts, task.depth, codes, cases, task.rows)
+            start = plan, self.columns.copy(), task.counts, task.depth
+            if len(task.rows) > len(cases) // _SCATTERED:
+                return self._subtree(*start, codes, cases, task.rows)
+            gathered = codes.take(task.rows, axis=0), cases.take(task.rows)
+            piece, spans = self._subtree(*start, *gathered, np.arange(len(task.rows), dtype="u4"))
+            return piece, [task.rows[span] for span in spans]
 
-        tasks = [_Task(-1, totals(cases, len(self._root) - 1), 0, rows)]
+        tasks = [_Task(-1, totals(cases, len(self._root) - 1), 0, counted_rows(cases))]
         pieces, places, offset = list[Nodes](), list[int](), 0
         while tasks:
             started, tasks = sorted(tasks, key=lambda task: -len(task.rows)), []
-            for task, (piece, spans) in zip(started, each(work, started), strict=True):
+            for task, (piece, spans) in zip(started, in_parallel(work, started), strict=True):
                 places.append(task.place)
                 pieces.append(piece)
                 tasks += [
@@ -167,9 +164,7 @@ class Grower:
         return nodes, [rows[start:end] for start, end in sorter.spans[nodes.open]]
 
 
-def grow_nodes(
-    dataset: Dataset, settings: Settings, *, weights: Floats | None = None, seed: int = 0
-) -> Nodes:
+def grow_nodes(dataset: Dataset, settings: Settings, *, weights: Floats | None = None) -> Nodes:
     """The unpruned tree. `weights` multiply the dataset's own."""
     cases = cases_of(dataset, weights)
     return grower_for(dataset, settings, cases).grow(dataset.codes, cases)

@@ -48,10 +48,11 @@ def grow_subtree(
         # The scratch holds one column's split, so the winner is searched again to be written.
         node.feature = LEAF
         searched = tried = np.int64(0)
+        bar = -1.0  # the greatest gain so far
         while True:
-            is_chosen = tried == plan.tries or searched == len(columns)
+            is_chosen = (tried >= plan.tries and bar >= 0) or searched == len(columns)
             if is_chosen:
-                feature = best_column(plan, columns, searched)
+                feature, bar = best_column(plan, columns, searched), -1.0
                 if feature < 0:
                     break
             else:
@@ -69,8 +70,8 @@ def grow_subtree(
                 )
             if values < 2:
                 continue
-            fan = score_column(plan, column, values, classes, focus, scratch, range_scratch)
-            tried += fan > 0
+            fan = score_column(plan, column, values, classes, focus, bar, scratch, range_scratch)
+            tried, bar = tried + 1, column.gain if column.gain > bar else bar
             if is_chosen:
                 node.feature, node.fan, node.is_ordered = feature, fan, column.way >= CUT
                 write_split(plan, nodes, counts, keys, at, values, classes, scratch)

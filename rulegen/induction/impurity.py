@@ -24,28 +24,36 @@ _BITS = np.arange(_TABULATED) * np.log2(np.maximum(np.arange(_TABULATED), 1))
 @inner
 def bits(weight: float) -> float:
     """weight * log2(weight). Nearly all weights are small whole numbers, and are looked up."""
-    whole = np.uint64(np.int64(weight))
     if weight < _TABULATED and np.int64(weight) == weight:
-        return _BITS[whole]  # type: ignore[no-any-return]
+        return _BITS[np.uint32(np.int64(weight))]  # type: ignore[no-any-return]
     return weight * math.log2(weight)
+
+
+@inner
+def with_class(purity: float, weight: float, impurity: int) -> float:
+    """A running figure of how much of a set is in few classes, after one more class."""
+    if impurity == GINI:
+        return purity + weight * weight
+    if impurity == ENTROPY:
+        return purity + bits(weight)
+    return weight if weight > purity else purity
+
+
+@inner
+def cost_from(purity: float, total: float, impurity: int) -> float:
+    if impurity == GINI:
+        return total - purity / total
+    return (bits(total) if impurity == ENTROPY else total) - purity
 
 
 @inner
 def cost(table: Floats, row: int, classes: int, impurity: int) -> float:
     """The cost of one row of a table of class weights."""
-    total = part = 0.0
+    total = purity = 0.0
     for label in range(classes):
-        weight = table[row, label]
-        total += weight
-        if impurity == GINI:
-            part += weight * weight
-        elif impurity == ENTROPY:
-            part += bits(weight)
-        elif weight > part:
-            part = weight
-    if impurity == GINI:
-        return total - part / total
-    return (bits(total) if impurity == ENTROPY else total) - part
+        total += table[row, label]
+        purity = with_class(purity, table[row, label], impurity)
+    return cost_from(purity, total, impurity)
 
 
 def costs(weights: Floats, impurity: int) -> Floats:

@@ -30,13 +30,18 @@ def score_column(
     values: int,
     classes: int,
     focus: int,
+    bar: float,
     scratch: Scratch,
     range_scratch: RangeScratch | None,
 ) -> int:
-    """Set a column's gain and merit from its table. Leaves the parts, and returns their number."""
+    """Set a column's gain and merit from its table. Leaves the parts, and returns their number.
+
+    It may give up on a column that cannot gain more than `bar`.
+    """
     table, parts, branch = scratch.table, scratch.parts, scratch.branch
     sets_gaps_aside = scratch.seen[0] == 0 and (plan.known_share != 0 or column.way == RANGES)
     first = np.int64(sets_gaps_aside)
+    bar = -1.0 if sets_gaps_aside or plan.choose != BY_GAIN else bar
     cut_price = 0.0
     if plan.cut_penalty and column.way >= CUT and values - first > 2:
         cut_price = math.log2(values - first - 1.0)
@@ -46,7 +51,7 @@ def score_column(
         fan = divide_by_value(plan, first, values, classes, scratch)
     elif column.way != RANGES:
         steps = list_moves(plan, column.way, first, values, classes, scratch)
-        fan = divide_in_two(plan, steps, first, values, classes, scratch)
+        fan = divide_in_two(plan, steps, first, values, classes, bar, scratch)
     elif range_scratch is not None:  # so that numba compiles this only for those who ask for it
         fan = divide_in_ranges(plan, first, values, classes, cut_price, scratch, range_scratch)
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import replace
+from datetime import timedelta
 from typing import NamedTuple
 
 import numpy as np
@@ -65,7 +66,7 @@ def cut_scores(dataset: Dataset, settings: Settings, cases: Records, column: str
     else:
         cuts = pd.Index(feature.high[seen[:-1]] / 2 + feature.low[seen[1:]] / 2)
     if feature.input.kind is Kind.DATE:
-        cuts = pd.Index(np.datetime64(EPOCH) + np.floor(cuts.to_numpy()).astype("timedelta64[D]"))
+        cuts = pd.Index([EPOCH + timedelta(day // 1) for day in cuts])
     focus = focus_for(settings, dataset.classes, root[:-1])
     return pd.DataFrame(_measures(parts, focus), cuts.rename("cut"), MEASURES)
 
