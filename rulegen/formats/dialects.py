@@ -22,15 +22,17 @@ class Dialect:
     readings: readings.Readings
     fail: str  # an integer expression that raises {message}, which may show the cell {cell}
     name: Callable[[str], str] = literals.double_quoted
+    unqualified_name: Callable[[str], str] | None = None  # if `name` is unsafe without a table
     text: Callable[[str], str] = literals.plain_text
     number: Callable[[float], str] = literals.exponent_number
     double: str = "CAST({} AS DOUBLE)"
     day: str = "DATE '{}'"
     truths: tuple[str, str] = ("FALSE", "TRUE")
-    members: str = "({})"  # what follows IN
+    long_in: str = ""  # replaces an IN of more than five values
     exact: str = "{}"  # text of our own, compared by code point
     layout: str = "sql_lateral.j2"
     step: str = ""
+    rule_id: str = "rule_id"  # how the layout's outputs refer to the rule that fired
     step_types: Mapping[Kind, str] = field(default_factory=dict)  # if a step must declare them
     longest_name: int = 2**20
     name_encoding: str | None = None  # if `longest_name` counts bytes
@@ -49,12 +51,14 @@ DIALECTS = {
         "SQLite",
         readings.SQLITE,
         fail="json_extract('0', {message} || quote({cell}))",
+        unqualified_name=literals.backticked,  # an absent "name" would be taken for text
         text=literals.sqlite_text,
         number=literals.sqlite_number,
         double="CAST({} AS REAL)",
         day="'{}'",
         truths=("0", "1"),
         layout="sql_sqlite.j2",
+        rule_id="fired.value",
         misreads_number=literals.sqlite_may_misread,
     ),
     "duckdb": Dialect(
@@ -62,7 +66,8 @@ DIALECTS = {
         readings.DUCKDB,
         fail="error({message} || CAST({cell} AS VARCHAR))",
         text=literals.duckdb_text,
-        members="[{}]",  # a long list in parentheses becomes a join, which loses the row order
+        # A long IN becomes a join, which loses the order of the rows.
+        long_in="list_position([{values}], {operand}) IS NOT NULL",
         exact='{} COLLATE "binary"',
         layout="sql_duckdb.j2",
         guesses_booleans=True,
@@ -75,7 +80,8 @@ DIALECTS = {
         text=literals.postgres_text,
         number=literals.plain_number,
         double="CAST({} AS DOUBLE PRECISION)",
-        step="CROSS JOIN LATERAL (SELECT\n{values}\nOFFSET 0) AS {alias}",
+        # Without {sources}, each mention of a value would be a cache key, and 1,664 are allowed.
+        step="CROSS JOIN LATERAL (SELECT\n{values}\n{sources}OFFSET 0) AS {alias}",
         longest_name=63,
         name_encoding="utf-8",
         ignores_name_case=False,
@@ -87,7 +93,9 @@ DIALECTS = {
         name=literals.backticked,
         text=literals.mysql_text,
         truths=("0", "1"),
-        step="CROSS JOIN JSON_TABLE(JSON_ARRAY(\n{values}\n), '$' COLUMNS (\n{types}\n)) AS {alias}",
+        step=(  # MariaDB has no LATERAL, but JSON_TABLE may read the row
+            "CROSS JOIN JSON_TABLE(JSON_ARRAY(\n{values}\n), '$' COLUMNS (\n{types}\n)) AS {alias}"
+        ),
         step_types={
             Kind.NUMBER: "DOUBLE",
             Kind.TEXT: _MYSQL_TEXT,

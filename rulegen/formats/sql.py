@@ -1,41 +1,41 @@
 """Rules as SQL: a query, a view or a bare expression.
 
 A query checks that every cell is readable, reads each input once, runs one flat CASE for each
-decision, and looks up the label of the rule that fired. dialects.py holds what differs by engine,
-and sql_terms.py spells the small parts.
+decision, and looks up the label of the rule that fired. dialects.py holds what differs by engine;
+sql_cases.py and sql_terms.py spell the parts that this module puts together.
 """
 
 import re
-from collections import defaultdict
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 
 from rulegen.errors import OptionError
+from rulegen.formats import sql_cases as cases
 from rulegen.formats import sql_terms as terms
 from rulegen.formats.dialects import Dialect, dialect_named
-from rulegen.formats.sql_literals import backticked, comment_text
+from rulegen.formats.sql_literals import comment_text
 from rulegen.resources import render
-from rulegen.rules.model import Decision, Input, Kind, Model, Rule, Value
+from rulegen.rules.model import Decision, Input, Kind, Model
 
-_LINE_WIDTH = 100
 _LARGEST_CHAINED_EXPRESSION = 1_000_000  # characters
 _PLAIN_NAME = re.compile(r"[A-Za-z][A-Za-z0-9_]{0,29}")
 
 
 @dataclass(frozen=True)
-class Named:
-    """A value that a step names. `type` is for engines whose steps declare one."""
-
+class _Named:
     name: str
     expression: str
-    type: str
+    type: str  # for engines whose steps declare one
 
 
 @dataclass(frozen=True)
-class Step:
+class _Step:
+    """Values named for the steps that follow. `sources` are the aliases of those that it reads."""
+
     alias: str
     purpose: str
-    values: Sequence[Named]
+    values: Sequence[_Named]
+    sources: Sequence[str]
 
 
 def to_sql(
@@ -62,20 +62,20 @@ def to_sql(
         return _expression(model, engine, table) + "\n"
     if view is not None and view.lower() == table.lower():
         raise OptionError(f"The view needs a name other than its table's, {table!r}.")
-    writer = _QueryWriter(model, engine, added)
+    query = _Query(model, engine, added)
     return render(
         engine.layout,
         dialect=engine,
-        about=_comment_lines(model.comment),
+        about=cases.comment_lines(model.comment),
         goal=comment_text(model.goal.name),
         view=view if view is None else qualified(engine, view, schema),
         table=qualified(engine, table, schema),
         added=added,
-        steps=writer.steps,
-        outputs=writer.outputs,
-        fired=writer.fired,
-        check=_check(model, engine, writer.cell),
-        joined=writer.joined,
+        steps=query.steps,
+        fired=query.fired,
+        decided=query.decided,
+        check=cases.check(model, engine, query.cell),
+        joined=query.joined,
     )
 
 
@@ -84,146 +84,87 @@ def qualified(dialect: Dialect, table: str, schema: str | None) -> str:
     return ".".join(terms.name(dialect, part) for part in parts)
 
 
-class _QueryWriter:
-    """The steps that lead to the last decision's rule, and the outputs that follow from it."""
+class _Query:
+    """`steps` read the inputs and make the earlier decisions. `fired` then finds the rule of the
+    last decision, and `decided` looks up what that rule says.
+    """
 
     def __init__(self, model: Model, dialect: Dialect, added: Sequence[str]) -> None:
-        self._dialect = dialect
-        self._is_lateral = bool(dialect.step)
+        self._model, self._dialect = model, dialect
+        self._aliases: dict[str, str] = {}  # of the step that holds each input and decision
         self._operands: dict[str, str] = {}
-        self.steps: list[Step] = []
-        readings = _readings(model, dialect, self.cell)
-        inputs = [self._name("v", c.name, c.name, readings[c.name], c) for c in model.used_inputs]
-        if inputs:
-            self.steps.append(Step("v", "Each input as the rules see it; NULL if missing.", inputs))
+        self.steps = [self._inputs()] if model.used_inputs else []
         for number, decision in enumerate(model.decisions[:-1], 1):
             is_plain = _PLAIN_NAME.fullmatch(decision.name) and decision.name.lower() not in added
-            alias, column = f"d{number}", decision.as_input
-            case = _case(model, decision, dialect, self._operands, _label_outcome(dialect))
-            if column.kind is Kind.TEXT:
-                case = dialect.exact.format(case)
-            spelled = decision.name if is_plain else "label"
-            named = self._name(alias, spelled, decision.name, case, column)
-            self.steps.append(Step(alias, _purpose(decision), [named]))
-        self._add_goal(model, added)
+            name = decision.name if is_plain else "label"
+            self.steps.append(self._earlier(decision, f"d{number}", name))
+        case = cases.case(model, model.goal, dialect, self._operands, cases.name_outcome(dialect))
+        rule_id = _Named("rule_id", dialect.exact.format(case), self._type(Kind.TEXT))
+        self.fired = self._deciding(model.goal, "fired", rule_id)
+        self.decided = self._outputs("confidence" in added)
 
     def cell(self, column: Input) -> str:
         return f"t.{terms.name(self._dialect, column.name)}"
 
-    def joined(self, step: Step) -> str:
+    def joined(self, step: _Step) -> str:
         """A step as a lateral join."""
-        is_typed = bool(self._dialect.step_types)
-        values = (v.expression if is_typed else f"{v.expression} AS {v.name}" for v in step.values)
-        types = (
-            f"{v.name} {v.type} PATH '$[{at}]' ERROR ON ERROR" for at, v in enumerate(step.values)
-        )
+        values, types = [], []
+        for at, value in enumerate(step.values):
+            values.append(f"  {value.expression}" + ("" if value.type else f" AS {value.name}"))
+            types.append(f"  {value.name} {value.type} PATH '$[{at}]' ERROR ON ERROR")
+        sources = ", ".join(f"(SELECT {alias}.*) AS {alias}" for alias in step.sources)
         return self._dialect.step.format(
             alias=step.alias,
-            values=",\n".join(f"  {value}" for value in values),
-            types=",\n".join(f"  {declared}" for declared in types),
+            values=",\n".join(values),
+            types=",\n".join(types),
+            sources=sources and f"FROM {sources} ",
         )
 
-    def _name(self, alias: str, name: str, known_as: str, value: str, column: Input) -> Named:
-        """Name a value in a step, and record how later steps refer to it."""
-        dialect = self._dialect
-        quoted = dialect.name(name if self._is_lateral else f"{alias}.{name}")
-        self._operands[known_as] = f"{alias}.{quoted}" if self._is_lateral else quoted
-        return Named(quoted, value, dialect.step_types.get(column.kind, ""))
+    def _inputs(self) -> _Step:
+        readings = cases.readings(self._model, self._dialect, self.cell)
+        values = [self._hold(c, "v", c.name, readings[c.name]) for c in self._model.used_inputs]
+        return _Step("v", "Each input as the rules see it; NULL if missing.", values, ["t"])
 
-    def _add_goal(self, model: Model, added: Sequence[str]) -> None:
-        dialect, goal = self._dialect, model.goal
-        types = defaultdict(str, dialect.step_types)
-        case = _case(model, goal, dialect, self._operands, _name_outcome(dialect))
-        self.fired = Named("rule_id", dialect.exact.format(case), types[Kind.TEXT])
-        rule_id = "fired.value" if dialect.layout == "sql_sqlite.j2" else "rule_id"
+    def _earlier(self, decision: Decision, alias: str, name: str) -> _Step:
+        case = _as_operand(self._model, decision, self._dialect, self._operands)
+        return self._deciding(decision, alias, self._hold(decision.as_input, alias, name, case))
+
+    def _deciding(self, decision: Decision, alias: str, value: _Named) -> _Step:
+        purpose = f"Decide {comment_text(decision.name)}: the first rule that holds wins."
+        read = {self._aliases[test.column] for rule in decision.rules for test in rule.tests}
+        return _Step(alias, purpose, [value], sorted(read))
+
+    def _outputs(self, with_confidence: bool) -> _Step:
+        dialect, goal = self._dialect, self._model.goal
         labels = [terms.constant(dialect, rule.label) for rule in goal.all_rules]
-        kind = goal.as_input.kind
-        label_type = "BIGINT" if kind is Kind.NUMBER else types[kind]
-        self.outputs = [Named("prediction", _lookup(dialect, goal, rule_id, labels), label_type)]
-        if "confidence" in added:
+        label_type = self._type(goal.as_input.kind)
+        if label_type and goal.as_input.kind is Kind.NUMBER:
+            label_type = "BIGINT"
+        values = [_Named("prediction", cases.lookup(dialect, goal, labels), label_type)]
+        if with_confidence:
             chances = [dialect.double.format(dialect.number(c)) for c in goal.confidences]
-            lookup = _lookup(dialect, goal, rule_id, chances)
-            self.outputs.append(Named("confidence", lookup, types[Kind.NUMBER]))
-        if self._is_lateral:
-            self.steps.append(Step("fired", _purpose(goal), [self.fired]))
-            self.steps.append(Step("decided", "What that rule says.", self.outputs))
+            lookup = cases.lookup(dialect, goal, chances)
+            values.append(_Named("confidence", lookup, self._type(Kind.NUMBER)))
+        return _Step("decided", "What that rule says.", values, ["fired"])
+
+    def _hold(self, column: Input, alias: str, name: str, expression: str) -> _Named:
+        """Name a value in a step, and record how later steps refer to it."""
+        is_lateral = bool(self._dialect.step)
+        quoted = self._dialect.name(name if is_lateral else f"{alias}.{name}")
+        self._aliases[column.name] = alias
+        self._operands[column.name] = f"{alias}.{quoted}" if is_lateral else quoted
+        return _Named(quoted, expression, self._type(column.kind))
+
+    def _type(self, kind: Kind) -> str:
+        return self._dialect.step_types.get(kind, "")
 
 
-Outcome = Callable[[Rule], tuple[str, object]]  # what follows THEN, and the remark beside it
-
-
-def _label_outcome(dialect: Dialect) -> Outcome:
-    return lambda rule: (terms.constant(dialect, rule.label), rule.name)
-
-
-def _name_outcome(dialect: Dialect) -> Outcome:
-    return lambda rule: (terms.constant(dialect, rule.name), rule.label)
-
-
-def _case(
-    model: Model,
-    decision: Decision,
-    dialect: Dialect,
-    operands: dict[str, str],
-    outcome: Outcome,
-    first: Sequence[str] = (),
+def _as_operand(
+    model: Model, decision: Decision, dialect: Dialect, operands: dict[str, str]
 ) -> str:
-    """A decision as one flat CASE. `first` are WHEN lines that go before the rules."""
-    if not decision.rules and not first:
-        return outcome(decision.otherwise)[0]
-    lines = list(first)
-    for rule in decision.all_rules:
-        result, remark = outcome(rule)
-        evidence = f" ({rule.right:,} of {rule.rows:,} training rows)" if rule.counts else ""
-        lines += [f"-- {line}" for line in _comment_lines(rule.comment)]
-        if rule is decision.otherwise:
-            lines.append(f"ELSE {result}")
-        else:
-            conditions = terms.grouped(
-                [
-                    terms.condition(
-                        dialect, test, model.columns[test.column], operands[test.column]
-                    )
-                    for test in rule.tests
-                ]
-            )
-            is_short = sum(map(len, conditions)) + 5 * len(conditions) < _LINE_WIDTH - 20
-            joint = " AND " if is_short else "\n      AND "
-            lines.append(f"WHEN {joint.join(conditions)} THEN {result}")
-        lines[-1] += f"  -- {comment_text(remark)}{evidence}"
-    return _block(lines)
-
-
-def _lookup(dialect: Dialect, decision: Decision, rule_id: str, results: Sequence[str]) -> str:
-    """For each rule's name, its entry in `results`."""
-    names = defaultdict(list)
-    for rule, result in zip(decision.all_rules, results, strict=True):
-        if result != results[-1]:
-            names[result].append(rule.name)
-    lines = [f"WHEN {terms.among(dialect, rule_id, names[r])} THEN {r}" for r in names]
-    return _block([*lines, f"ELSE {results[-1]}"]) if lines else results[-1]
-
-
-def _check(model: Model, dialect: Dialect, cell: Callable[[Input], str]) -> str:
-    """A CASE that is 1, or raises an error if any input is unreadable. Empty without inputs."""
-    lines = [
-        f"WHEN {test}\n      THEN {error}"
-        for column in model.used_inputs
-        for test, error in terms.checks(dialect, column, cell(column))
-    ]
-    return _block([*lines, "ELSE 1"]) if lines else ""
-
-
-def _readings(model: Model, dialect: Dialect, cell: Callable[[Input], str]) -> dict[str, str]:
-    constants: dict[str, list[Value]] = defaultdict(list)
-    for decision in model.decisions:
-        for rule in decision.rules:
-            for test in rule.tests:
-                constants[test.column] += test.values
-    return {
-        column.name: terms.reading(dialect, column, cell(column), constants[column.name])
-        for column in model.used_inputs
-    }
+    """The label of a decision that later ones test."""
+    case = cases.case(model, decision, dialect, operands, cases.label_outcome(dialect))
+    return dialect.exact.format(case) if decision.as_input.kind is Kind.TEXT else case
 
 
 def _expression(model: Model, dialect: Dialect, table: str) -> str:
@@ -233,25 +174,23 @@ def _expression(model: Model, dialect: Dialect, table: str) -> str:
         quoted = terms.name(dialect, column.name)
         if column.name.lower() == table.lower():  # or an absent column could mean the whole row
             return f"{terms.name(dialect, table)}.{quoted}"
-        # SQLite would take an absent column in double quotes for text.
-        return backticked(column.name) if dialect.layout == "sql_sqlite.j2" else quoted
+        return dialect.unqualified_name(column.name) if dialect.unqualified_name else quoted
 
-    operands = _readings(model, dialect, cell)
-    outcome = _label_outcome(dialect)
-    for position, decision in enumerate(model.decisions):
-        earlier = {d.name for d in model.decisions[:position]}
-        uses = (t.column for rule in decision.rules for t in rule.tests if t.column in earlier)
-        if sum(len(operands[name]) for name in uses) > _LARGEST_CHAINED_EXPRESSION:
+    operands = cases.readings(model, dialect, cell)
+    earlier: dict[str, str] = {}
+    for decision in model.decisions:
+        uses = (earlier.get(test.column, "") for rule in decision.rules for test in rule.tests)
+        if sum(map(len, uses)) > _LARGEST_CHAINED_EXPRESSION:
             raise OptionError(
                 f"As a bare expression, decision {decision.name!r} would repeat the decisions"
                 " before it too many times. Export a query or a view."
             )
-        check = _check(model, dialect, cell) if decision is model.goal else ""
-        first = [f"WHEN {check} = 0 THEN NULL"] if check else []
-        case = _case(model, decision, dialect, operands, outcome, first)
-        is_operand = decision is not model.goal and decision.as_input.kind is Kind.TEXT
-        operands[decision.name] = dialect.exact.format(case) if is_operand else case
-    return operands[model.goal.name]
+        if decision is not model.goal:
+            case = _as_operand(model, decision, dialect, operands)
+            operands[decision.name] = earlier[decision.name] = case
+    check = cases.check(model, dialect, cell)
+    first = [f"WHEN {check} = 0 THEN NULL"] if check else []
+    return cases.case(model, model.goal, dialect, operands, cases.label_outcome(dialect), first)
 
 
 def _refuse_clashes(model: Model, dialect: Dialect, added: Sequence[str]) -> None:
@@ -281,15 +220,3 @@ def _refuse_alike(
                 f"{dialect.title} cannot tell the {noun} {seen[key(name)]!r} and {name!r} apart."
                 " Rename one."
             )
-
-
-def _purpose(decision: Decision) -> str:
-    return f"Decide {comment_text(decision.name)}: the first rule that holds wins."
-
-
-def _comment_lines(comment: str) -> list[str]:
-    return [comment_text(line) for line in comment.splitlines()]
-
-
-def _block(lines: Sequence[str]) -> str:
-    return "CASE\n" + "".join(f"    {line}\n" for line in lines) + "  END"

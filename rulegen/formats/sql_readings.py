@@ -24,7 +24,7 @@ Readings = dict[Kind, Reading]
 _NUMBER = "(NaN|[+-]?([0-9]+[.]?[0-9]*|[.][0-9]+)([eE][+-]?[0-9]+)?)?"
 _WHOLE = "NaN|(0|-?[1-9][0-9]*)([.]0*)?"
 _TIME = "[T ]([01][0-9]|2[0-3]):[0-5][0-9](:[0-5][0-9]([.][0-9]+)?)?"
-_DAY = f"[0-9]{{4}}-[0-9][0-9]-[0-9][0-9]({_TIME}(Z|[+-][0-2][0-9](:?[0-5][0-9])?)?)?"
+_DAY = f"[0-9]{{4}}-[0-9][0-9]-[0-9][0-9]({_TIME} ?(Z|[+-][0-2][0-9](:?[0-5][0-9])?)?)?"
 _ZONED = ".*:.*[Z+-].*"
 
 
@@ -87,10 +87,14 @@ def _duckdb() -> Readings:
         f" ELSE {spelled} END COLLATE \"binary\", '')",
         f"NOT {is_text} AND {spelled} NOT SIMILAR TO '-?nan|{_WHOLE}'",
     )
-    is_local = "typeof(@) SIMILAR TO 'DATE|TIMESTAMP(_.*)?'"
+
+    def in_utc(moment: str) -> str:
+        return f"CAST(make_timestamp(epoch_us(TRY_CAST({moment} AS TIMESTAMPTZ))) AS DATE)"
+
+    to_the_minute = f"regexp_replace({trimmed}, '^(.{{16}})[0-9:. ]*', '\\1:00')"
     value = (
-        f"CASE WHEN {is_local} THEN TRY_CAST(@ AS DATE) WHEN {spelled} SIMILAR TO '{_ZONED}'"
-        " THEN CAST(make_timestamp(epoch_us(TRY_CAST(@ AS TIMESTAMPTZ))) AS DATE)"
+        f"CASE WHEN typeof(@) = 'TIMESTAMP WITH TIME ZONE' THEN {in_utc('@')}"
+        f" WHEN {is_text} AND {spelled} SIMILAR TO '{_ZONED}' THEN {in_utc(to_the_minute)}"
         " ELSE TRY_CAST(@ AS DATE) END"
     )
     day = Reading(
@@ -109,13 +113,14 @@ def _duckdb() -> Readings:
 
 def _postgres() -> Readings:
     trimmed = 'TRIM(CAST(@ AS TEXT) COLLATE "C")'
-    is_numeric = "pg_typeof(@) = ANY ('{int2,int4,int8,float4,float8,numeric}')"
+    is_numeric = "pg_typeof(@) = ANY ('{int2,int4,int8,float4,float8,numeric}'::regtype[])"
     number = Reading(
         f"CASE WHEN {is_numeric} OR {trimmed} <> ''"
         " THEN NULLIF(CAST(@ AS DOUBLE PRECISION), 'NaN') END",
         f"NOT {is_numeric} AND {trimmed} !~ '^{_NUMBER}$'",
     )
-    is_other = "pg_typeof(@) = ANY ('{float4,float8,numeric,bool,date,timestamp,timestamptz}')"
+    others = "float4,float8,numeric,bool,date,timestamp,timestamptz,bytea"
+    is_other = f"pg_typeof(@) = ANY ('{{{others}}}'::regtype[])"
     text = Reading(
         f"NULLIF(CASE WHEN {is_other} THEN regexp_replace({trimmed}, '^NaN$|[.]0*$', '')"
         f" ELSE {trimmed} END, '')",
@@ -137,7 +142,7 @@ def _mysql() -> Readings:
         return f"{trimmed} NOT REGEXP '(?s)^({pattern})(?!.)'"
 
     trimmed = "TRIM(CONVERT(@ USING utf8mb4) COLLATE utf8mb4_bin)"
-    is_text = "CHARSET(@) <> 'binary'"
+    is_text, is_other = "CHARSET(@) <> 'binary'", "CHARSET(@) = 'binary'"
     number = Reading(
         f"CASE WHEN {trimmed} IN ('', 'NaN') THEN NULL"
         f" WHEN {is_text} THEN CAST({trimmed} AS DOUBLE) ELSE CAST(@ AS DOUBLE) END",
@@ -146,7 +151,7 @@ def _mysql() -> Readings:
     text = Reading(
         f"NULLIF(CASE WHEN {is_text} THEN {trimmed}"
         f" ELSE REGEXP_REPLACE({trimmed}, '[.]0*$', '') END, '')",
-        f"NOT {is_text} AND {misses(_WHOLE)}",
+        f"{is_other} AND {misses(_WHOLE)}",
     )
     zone = f"REPLACE(COALESCE(REGEXP_SUBSTR(SUBSTR({trimmed}, 17), '[+-].*'), ''), ':', '')"
     offset = f"TIME_TO_SEC(CAST(RPAD({zone}, 7, '0') AS SIGNED))"
@@ -156,7 +161,7 @@ def _mysql() -> Readings:
     day = Reading(
         value,
         f"{trimmed} <> '' AND ({misses(_DAY)} OR {value} IS NULL)",
-        f"NOT {is_text} AND LENGTH(@) > 10 AND UNIX_TIMESTAMP(@) > 0 AND {in_utc} <> DATE(@)",
+        f"{is_other} AND LENGTH(@) > 10 AND UNIX_TIMESTAMP(@) > 0 AND {in_utc} <> DATE(@)",
     )
     return _readings(number, text, day, ("0", "1"))
 

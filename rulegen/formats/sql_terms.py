@@ -11,6 +11,7 @@ from rulegen.rules.model import Input, Kind, Label, Op, Test, Value
 from rulegen.rules.row import holds
 
 _LONGEST_CHAIN = 200  # SQLite counts each AND as a level, and allows 1,000
+_SHORT_LIST = 5
 _ORDERINGS = (Op.LT, Op.LE, Op.GT, Op.GE)
 _GUESSED_BOOLEANS = (("no", "yes"), ("n", "y"), ("f", "t"), ("false", "true"))
 
@@ -53,7 +54,10 @@ def among(dialect: Dialect, operand: str, values: Iterable[Value], negated: bool
         return f"{operand} IS NOT NULL" if negated else "1 = 0"
     if len(listed) == 1:
         return f"{operand} {'<>' if negated else '='} {listed[0]}"
-    return f"{operand} {'NOT IN' if negated else 'IN'} {dialect.members.format(', '.join(listed))}"
+    if dialect.long_in and len(listed) > _SHORT_LIST:
+        member = dialect.long_in.format(operand=operand, values=", ".join(listed))
+        return f"({operand} IS NOT NULL AND NOT {member})" if negated else member
+    return f"{operand} {'NOT IN' if negated else 'IN'} ({', '.join(listed)})"
 
 
 def condition(dialect: Dialect, test: Test, column: Input, operand: str) -> str:

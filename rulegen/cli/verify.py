@@ -1,0 +1,53 @@
+"""`rulegen verify`: the exported Python and SQL, run against the interpreter."""
+
+from typing import Any
+
+import click
+
+from rulegen.cli.console import json_option, show, show_json
+from rulegen.cli.options import reading_options
+from rulegen.errors import OptionError
+
+
+@click.command()
+@click.argument("file")
+@click.argument("data", required=False)
+@click.option(
+    "--database",
+    metavar="URL",
+    help="Also run the query here, read-only: postgresql://USER@HOST/NAME, mysql://..., "
+    "sqlite:///FILE or duckdb:///FILE.",
+)
+@click.option("--table", metavar="NAME", help="The database's table to run it on.")
+@click.option("--schema", metavar="NAME", help="The schema that holds the table.")
+@reading_options
+@json_option
+def verify(
+    file: str,
+    data: str | None,
+    database: str | None,
+    table: str | None,
+    schema: str | None,
+    reading: dict[str, Any],
+    as_json: bool,
+) -> None:
+    """Check that the exports answer as the interpreter does.
+
+    They are run on the rows of DATA, and on rows made on and beside every cut. Exits 1 if any
+    row differs or a database's table has a problem.
+    """
+    from rulegen.formats.reader import load_model
+    from rulegen.verify.stored import StoredTable
+    from rulegen.verify.verification import verify_all
+
+    stored = None
+    if database is not None and table is not None:
+        stored = StoredTable(database, table, schema)
+    elif (database, table, schema) != (None, None, None):
+        raise OptionError("To check a database, give both --database URL and --table NAME.")
+    result = verify_all(load_model(file), data, stored, **reading)
+    if as_json:
+        show_json(result.to_dict())
+    else:
+        show(str(result))
+    raise SystemExit(0 if result else 1)

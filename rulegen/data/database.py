@@ -1,0 +1,101 @@
+"""A read-only connection to a user's database. No error that leaves here shows the password."""
+
+from __future__ import annotations
+
+import re
+import sqlite3
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from rulegen.errors import OptionError, RulegenError
+
+if TYPE_CHECKING:
+    from sqlalchemy import URL, Connection
+
+NEEDS_EXTRA = "Databases need the `database` extra: in a clone, pip install '.[database]'."
+
+_DRIVERS = {
+    "postgres": "postgresql+psycopg",
+    "postgresql": "postgresql+psycopg",
+    "mysql": "mysql+pymysql",
+    "mariadb": "mysql+pymysql",
+}
+_READ_ONLY = {
+    "postgresql": "SET SESSION CHARACTERISTICS AS TRANSACTION READ ONLY",
+    "mysql": "SET SESSION TRANSACTION READ ONLY",
+    "mariadb": "SET SESSION TRANSACTION READ ONLY",
+}
+_SECRET_OPTION = re.compile(r"pass|pwd|secret|token|key|odbc_connect", re.IGNORECASE)
+_SECOND_AT_SIGN = re.compile(r"://[^:/]*:[^@]*@[^?]*@")
+_LONGEST_MESSAGE = 400
+
+
+class DatabaseError(RulegenError):
+    """The database refused a connection or a statement."""
+
+
+@contextmanager
+def connect(url: str) -> Iterator[Connection]:
+    """A connection that cannot write. A database's error in the block becomes a DatabaseError."""
+    try:
+        import sqlalchemy
+    except ImportError:
+        raise RulegenError(NEEDS_EXTRA) from None
+
+    address = _parsed(url)
+    options = _file_options(address) if address.get_backend_name() == "sqlite" else {}
+    try:
+        engine = sqlalchemy.create_engine(address, poolclass=sqlalchemy.NullPool, **options)
+        connection = engine.connect()
+    except (ImportError, sqlalchemy.exc.NoSuchModuleError):
+        raise RulegenError(f"No driver for {address.drivername}:// is installed.") from None
+    except (sqlalchemy.exc.SQLAlchemyError, TypeError, ValueError) as error:
+        raise DatabaseError(f"Cannot connect to the database: {_told(error, address)}") from None
+    try:
+        with connection:
+            if statement := _READ_ONLY.get(engine.name):
+                connection.exec_driver_sql(statement)
+                connection.commit()
+            yield connection
+    except sqlalchemy.exc.SQLAlchemyError as error:
+        raise DatabaseError(f"The database said: {_told(error, address)}") from None
+
+
+def existing_file(path: str | None) -> Path:
+    """The file of an embedded database, which its driver would otherwise create."""
+    if not path or not Path(path).is_file():
+        raise OptionError(f"There is no database file {path or ''!r}.")
+    return Path(path).resolve()
+
+
+def _parsed(url: str) -> URL:
+    import sqlalchemy
+
+    if _SECOND_AT_SIGN.search(url):  # the rest of the password would be taken for a host
+        raise OptionError("The database URL has a second @. In a password, write it as %40.")
+    try:
+        address = sqlalchemy.make_url(url)
+    except (sqlalchemy.exc.ArgumentError, ValueError):
+        raise OptionError(
+            "The database URL cannot be read. Write it as postgresql://USER:PASSWORD@HOST/NAME,"
+            " mysql://USER:PASSWORD@HOST/NAME or sqlite:///FILE."
+        ) from None
+    return address.set(drivername=_DRIVERS.get(address.drivername, address.drivername))
+
+
+def _file_options(address: URL) -> dict[str, Any]:
+    read_only = existing_file(address.database).as_uri() + "?mode=ro"
+    return {"creator": lambda: sqlite3.connect(read_only, uri=True)}
+
+
+def _told(error: Exception, address: URL) -> str:
+    """The driver's own words, without the statement and the secrets."""
+    message = str(getattr(error, "orig", None) or error)
+    secrets = [address.password or ""]
+    for name, values in address.normalized_query.items():
+        secrets += values if _SECRET_OPTION.search(name) else ()
+    for secret in filter(None, secrets):
+        message = message.replace(secret, "***")
+    return message.strip().partition("\n")[0][:_LONGEST_MESSAGE]

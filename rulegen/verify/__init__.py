@@ -1,0 +1,1 @@
+"""Running the exports against the interpreter."""

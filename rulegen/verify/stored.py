@@ -1,0 +1,202 @@
+"""The exported query, checked on a table in the user's own database, a batch at a time."""
+
+from collections import Counter
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass
+from typing import Any
+
+from rulegen.data.database import NEEDS_EXTRA, DatabaseError, connect, existing_file
+from rulegen.errors import DataError, RulegenError, some_of, suggest
+from rulegen.formats import sql_terms
+from rulegen.formats.dialects import dialect_named
+from rulegen.formats.sql import qualified, to_sql
+from rulegen.notes import counted, progress
+from rulegen.rules.model import Input, Kind, Model
+from rulegen.rules.values import read_value
+from rulegen.verify.outputs import Batch, interpreted
+from rulegen.verify.result import Verification
+
+_BATCH_ROWS = 10_000
+_MOST_KEPT = 200  # odd values for each column
+_DUCKDB = "duckdb:///"
+_SINGLE_PRECISION = {"postgresql": "700", "mysql": "4", "mariadb": "4", "duckdb": "FLOAT"}
+
+
+@dataclass(frozen=True, repr=False)
+class StoredTable:
+    url: str
+    name: str
+    schema: str | None = None
+
+
+@dataclass(frozen=True)
+class _Session:
+    """`describe` gives a query's column names with the driver's codes for their types."""
+
+    engine: str
+    describe: Callable[[str], Sequence[Sequence[Any]]]
+    stream: Callable[[str], Iterator[Sequence[Any]]]
+
+
+def check_stored(model: Model, table: StoredTable, result: Verification) -> None:
+    """Look at the columns, then at their values, and if both are sound, run the query."""
+    is_running = False
+    try:
+        with _open(table.url) as session:
+            dialect = dialect_named(session.engine)
+            source = qualified(dialect, table.name, table.schema)
+            query = to_sql(model, table.name, session.engine, schema=table.schema)
+            present = _present_inputs(model, session, source, result)
+            names = [f"q.{sql_terms.name(dialect, column.name)}" for column in present]
+            is_running = True
+            is_readable = not present or _survey(
+                present, session.stream(f"SELECT {', '.join(names)} FROM {source} AS q"), result
+            )
+            if is_readable and len(present) == len(model.used_inputs):
+                chosen = ", ".join([*names, "q.prediction", "q.rule_id"])
+                batches = session.stream(f"SELECT {chosen} FROM ({query}) AS q")
+                _compare(model, f"query on {table.name}", batches, result)
+    except DatabaseError as error:
+        if not is_running:
+            raise
+        result.problems.append(f"The query failed. {error}")
+
+
+def _present_inputs(
+    model: Model, session: _Session, source: str, result: Verification
+) -> list[Input]:
+    fold = str.lower if dialect_named(session.engine).ignores_name_case else str
+    described = session.describe(f"SELECT * FROM {source} WHERE 1 = 0")
+    types = {fold(name): str(code) for name, code, *_ in described}
+    for column in model.used_inputs:
+        if fold(column.name) not in types:
+            hint = suggest(column.name, (name for name, *_ in described))
+            result.problems.append(f"Column {column.name!r} is absent from the table.{hint}")
+        elif types[fold(column.name)] == _SINGLE_PRECISION.get(session.engine):
+            result.remarks.append(
+                f"Column {column.name!r} has single precision, so it holds 0.1 as 0.100000001."
+                " A value on a cut can fall on the other side of it."
+            )
+    return [column for column in model.used_inputs if fold(column.name) in types]
+
+
+def _survey(
+    inputs: Sequence[Input], batches: Iterator[Sequence[Any]], result: Verification
+) -> bool:
+    """Report what is odd in each column. True if every value can be read."""
+    surveys = [_Survey(column) for column in inputs]
+    for rows in batches:
+        progress("Reading the table's values")
+        for survey, cells in zip(surveys, zip(*rows, strict=True), strict=True):
+            survey.add(cells)
+    for survey in surveys:
+        survey.report(result)
+    return not any(survey.unreadable for survey in surveys)
+
+
+def _compare(
+    model: Model, output: str, batches: Iterator[Sequence[Any]], result: Verification
+) -> None:
+    interpret = interpreted(model)
+    result.rows["database"] = 0
+    for rows in batches:
+        batch = Batch.of_rows(model.used_inputs, rows)
+        answers = [(row[-2], row[-1]) for row in rows]
+        result.compare("database", batch, interpret(batch.arrow), {output: answers})
+        progress(f"Checking the query: {counted(result.rows['database'], 'row')}")
+    if not result.rows["database"]:
+        result.remarks.append("The table has no rows.")
+
+
+class _Survey:
+    """One column's odd values, in rows by value."""
+
+    def __init__(self, column: Input) -> None:
+        self.unreadable: Counter[object] = Counter()
+        self._other_case: Counter[object] = Counter()
+        self._strange_numbers: Counter[object] = Counter()
+        self._column = column
+        self._known = set(column.values)
+        self._by_case = {value.casefold(): value for value in column.values}
+        self._has_text = False
+
+    def add(self, cells: Sequence[Any]) -> None:
+        try:
+            rows_by_cell = Counter(cells)
+        except TypeError:  # arrays and JSON
+            rows_by_cell = Counter(cell if cell is None else repr(cell).encode() for cell in cells)
+        for cell, rows in rows_by_cell.items():
+            tally = self._tally_for(cell)
+            if tally is not None:
+                tally[cell if cell in tally or len(tally) < _MOST_KEPT else ...] += rows
+
+    def report(self, result: Verification) -> None:
+        name, kind = self._column.name, self._column.kind
+        for tally, problem in (
+            (self.unreadable, f"is of the wrong type: it cannot be read as {kind.value}"),
+            (self._strange_numbers, "is of the wrong type: it holds a number, not a known text,"),
+            (self._other_case, "misses a known value only by letter case"),
+        ):
+            if tally:
+                examples = some_of((cell for cell, _ in tally.most_common(3) if cell is not ...))
+                rows = counted(tally.total(), "row")
+                result.problems.append(f"Column {name!r} {problem} in {rows}, such as {examples}.")
+        if self._has_text and kind is Kind.NUMBER and not self.unreadable:
+            result.remarks.append(f"Column {name!r} is stored as text, and is read as numbers.")
+
+    def _tally_for(self, cell: object) -> Counter[object] | None:
+        try:
+            value = read_value(self._column, cell)
+        except DataError:
+            return self.unreadable
+        self._has_text |= isinstance(cell, str) and value is not None
+        if not isinstance(value, str) or not self._known or value in self._known:
+            return None
+        if not isinstance(cell, str):
+            return self._strange_numbers
+        return self._other_case if value.casefold() in self._by_case else None
+
+
+@contextmanager
+def _open(url: str) -> Iterator[_Session]:
+    if url.startswith(_DUCKDB):
+        with _open_duckdb(url.removeprefix(_DUCKDB)) as session:
+            yield session
+        return
+    with connect(url) as connection:
+        as_written = {"no_parameters": True}  # or a driver would take % for a placeholder
+
+        def describe(sql: str) -> Sequence[Sequence[Any]]:
+            with connection.exec_driver_sql(sql, execution_options=as_written) as result:
+                return [tuple(column) for column in result.cursor.description]
+
+        def stream(sql: str) -> Iterator[Sequence[Any]]:
+            options = as_written | {"stream_results": True}
+            with connection.exec_driver_sql(sql, execution_options=options) as result:
+                yield from result.partitions(_BATCH_ROWS)
+
+        if connection.engine.name == "postgresql":  # compiling many rules outlasts running them
+            connection.exec_driver_sql(
+                "SELECT set_config(name, 'off', true) FROM pg_settings WHERE name = 'jit'"
+            )
+        yield _Session(connection.engine.name, describe, stream)
+
+
+@contextmanager
+def _open_duckdb(path: str) -> Iterator[_Session]:
+    """SQLAlchemy has no driver of its own for DuckDB."""
+    try:
+        import duckdb
+    except ImportError:
+        raise RulegenError(NEEDS_EXTRA) from None
+
+    def stream(sql: str) -> Iterator[Sequence[Any]]:
+        for batch in connection.execute(sql).arrow(_BATCH_ROWS):
+            yield list(zip(*(column.to_pylist() for column in batch.columns), strict=True))
+
+    try:
+        with duckdb.connect(existing_file(path), read_only=True) as connection:
+            yield _Session("duckdb", lambda sql: connection.execute(sql).description, stream)
+    except (duckdb.Error, OSError) as error:
+        raise DatabaseError(f"The database said: {str(error).splitlines()[0]}") from None

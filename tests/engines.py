@@ -1,0 +1,179 @@
+"""The five real SQL engines behind one small interface, and their fixtures.
+
+PostgreSQL and MySQL are found in RULEGEN_TEST_POSTGRES and RULEGEN_TEST_MYSQL (.ci/with-servers
+sets both). Each test process works in a schema of its own, which it drops at the end.
+"""
+
+import os
+import secrets
+import sqlite3
+import sys
+from contextlib import closing
+from datetime import date
+from urllib.parse import unquote, urlsplit
+
+import pytest
+
+from rulegen.formats.dialects import DIALECTS
+from rulegen.formats.sql import to_sql
+from rulegen.rules.model import Kind
+
+
+class Engine:
+    """`load` makes a table, and `query` gives the column names and rows of any statement."""
+
+    def __init__(self, dialect, connection, types, *, mark="?", schema=None, url=None):
+        self.dialect, self.connection, self.schema, self.url = dialect, connection, schema, url
+        self.number, self.text, self.boolean = types
+        self.mark = mark
+
+    def type_of(self, kind):
+        by_kind = {Kind.NUMBER: self.number, Kind.BOOLEAN: self.boolean, Kind.DATE: "DATE"}
+        return by_kind.get(kind, self.text)
+
+    def quote(self, name):
+        return DIALECTS[self.dialect].name(name)
+
+    def query(self, sql):
+        with closing(self.connection.cursor()) as cursor:
+            cursor.execute(sql)
+            if cursor.description is None:
+                return [], []
+            return [column[0] for column in cursor.description], list(map(tuple, cursor.fetchall()))
+
+    def load(self, types, rows, table="cases"):
+        """A table with a row number `n`, then the columns that `types` names."""
+        declared = "".join(f", {self.quote(name)} {kind}" for name, kind in types.items())
+        self.query(f"DROP TABLE IF EXISTS {self.quote(table)}")
+        self.query(f"CREATE TABLE {self.quote(table)} (n INTEGER{declared})")
+        cells = [(n, *(self._cell(row[name]) for name in types)) for n, row in enumerate(rows)]
+        marks = ", ".join([self.mark] * (1 + len(types)))
+        with closing(self.connection.cursor()) as cursor:
+            if cells:
+                cursor.executemany(f"INSERT INTO {self.quote(table)} VALUES ({marks})", cells)
+
+    def answers(self, model, table="cases"):
+        """The prediction and rule of each row, in the order that they were loaded."""
+        _, rows = self.query(to_sql(model, table, self.dialect))
+        return [row[-2:] for row in sorted(rows, key=lambda row: row[0])]
+
+    def _cell(self, cell):
+        return str(cell) if self.dialect == "sqlite" and isinstance(cell, date) else cell
+
+
+class DuckDBEngine(Engine):
+    def query(self, sql):  # a cursor would be a new connection, with its own settings
+        result = self.connection.execute(sql)
+        return [column[0] for column in result.description], result.fetchall()
+
+
+class SparkEngine(Engine):
+    def query(self, sql):
+        frame = self.connection.sql(sql)
+        return frame.columns, list(map(tuple, frame.collect()))
+
+    def load(self, types, rows, table="cases"):
+        """Cells travel as text in an Arrow table, which needs no Python worker."""
+        import pyarrow as pa
+
+        columns = {"n": pa.array(range(len(rows)), pa.int32())}
+        for position, name in enumerate(types):
+            cells = [None if row[name] is None else str(row[name]) for row in rows]
+            columns[f"c{position}"] = pa.array(cells, pa.string())
+        casts = [
+            f"CAST(c{position} AS {kind}) AS {self.quote(name)}"
+            for position, (name, kind) in enumerate(types.items())
+        ]
+        frame = self.connection.createDataFrame(pa.table(columns)).selectExpr("n", *casts)
+        frame.createOrReplaceTempView(self.quote(table))
+
+
+def _server_url(variable):
+    if not os.environ.get(variable):
+        pytest.skip(f"{variable} is not set; .ci/with-servers starts the database servers")
+    return os.environ[variable]
+
+
+@pytest.fixture
+def sqlite():
+    with closing(sqlite3.connect(":memory:")) as connection:
+        yield Engine("sqlite", connection, ("REAL", "TEXT", "BOOLEAN"), schema="main")
+
+
+@pytest.fixture
+def duckdb():
+    import duckdb
+
+    with duckdb.connect() as connection:
+        yield DuckDBEngine("duckdb", connection, ("DOUBLE", "TEXT", "BOOLEAN"), schema="main")
+
+
+@pytest.fixture
+def postgres():
+    import psycopg
+
+    url, schema = _server_url("RULEGEN_TEST_POSTGRES"), f"rulegen_{secrets.token_hex(4)}"
+    with psycopg.connect(url, autocommit=True) as connection:
+        connection.execute(f"CREATE SCHEMA {schema}; SET search_path = {schema}; SET jit = off")
+        types = ("DOUBLE PRECISION", "TEXT", "BOOLEAN")
+        yield Engine("postgres", connection, types, mark="%s", schema=schema, url=url)
+        connection.execute(f"DROP SCHEMA {schema} CASCADE")
+
+
+@pytest.fixture
+def mysql():
+    import pymysql
+
+    url, schema = _server_url("RULEGEN_TEST_MYSQL"), f"rulegen_{secrets.token_hex(4)}"
+    parts = urlsplit(url)
+    login = {"user": parts.username, "password": unquote(parts.password or "")}
+    with pymysql.connect(host=parts.hostname, port=parts.port, autocommit=True, **login) as link:
+        types = ("DOUBLE", "TEXT", "BOOLEAN")
+        engine = Engine("mysql", link, types, mark="%s", schema=schema, url=url)
+        engine.query(f"CREATE DATABASE {schema} CHARACTER SET utf8mb4")
+        link.select_db(schema)
+        yield engine
+        engine.query(f"DROP DATABASE {schema}")
+
+
+@pytest.fixture(scope="session")
+def spark(tmp_path_factory):
+    """A local SparkSession, for every test that needs one."""
+    sql = pytest.importorskip("pyspark.sql", reason="pyspark is not installed (the spark extra)")
+    os.environ["PYSPARK_PYTHON"] = sys.executable
+    os.environ["SPARK_LOCAL_IP"] = "127.0.0.1"
+    session = (
+        sql.SparkSession.builder.master("local[2]")
+        .config("spark.driver.host", "127.0.0.1")
+        .config("spark.driver.memory", "3g")
+        .config("spark.sql.shuffle.partitions", "2")
+        .config("spark.sql.warehouse.dir", str(tmp_path_factory.mktemp("warehouse")))
+        .config("spark.ui.enabled", "false")
+        .config("spark.ui.showConsoleProgress", "false")
+        .getOrCreate()
+    )
+    yield session
+    session.stop()
+
+
+@pytest.fixture
+def spark_sql(spark):
+    return SparkEngine("spark", spark, ("DOUBLE", "STRING", "BOOLEAN"))
+
+
+@pytest.fixture(params=["sqlite", "duckdb", "postgres", "mysql", "spark_sql"])
+def engine(request):
+    """Each of the five engines in turn."""
+    return request.getfixturevalue(request.param)
+
+
+def pytest_configure(config):
+    config.addinivalue_line("markers", "server: needs PostgreSQL, MySQL or Spark")
+
+
+@pytest.hookimpl(tryfirst=True)
+def pytest_collection_modifyitems(items):
+    for item in items:
+        chosen = item.callspec.params.get("engine") if hasattr(item, "callspec") else None
+        if {"postgres", "mysql", "spark", "spark_sql"} & {chosen, *item.fixturenames}:
+            item.add_marker("server")

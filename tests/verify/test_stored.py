@@ -1,0 +1,104 @@
+"""Verification on a table in each real database."""
+
+import sqlite3
+from contextlib import closing
+
+import pytest
+from click.testing import CliRunner
+
+import rulegen
+from rulegen.cli.main import rulegen as command
+from rulegen.verify import stored
+from rulegen.verify.verification import verify
+from tests.engines import DuckDBEngine, Engine
+
+RULES = rulegen.parse("""
+    INPUT "rate %" NUMBER
+    INPUT job TEXT ('fixed', '007')
+    DECIDE y IF "rate %" <= 0.1 AND job = 'fixed' THEN TRUE ELSE FALSE""")
+ROWS = [{"rate %": 0.1, "job": "fixed"}, {"rate %": 2, "job": None}, {"rate %": None, "job": "x"}]
+
+
+@pytest.fixture(
+    params=[
+        "sqlite",
+        "duckdb",
+        pytest.param("postgres", marks=pytest.mark.server),
+        pytest.param("mysql", marks=pytest.mark.server),
+    ]
+)
+def check(request, tmp_path):
+    """Loads a table into a database that a URL can name, and verifies the rules on it."""
+
+    def load_and_verify(rows, rate="DOUBLE PRECISION", job="TEXT"):
+        types = dict(zip(rows[0], (rate, job, "TEXT"), strict=False))
+        if request.param in ("postgres", "mysql"):
+            server = request.getfixturevalue(request.param)
+            server.load(types, rows)
+            return verify(RULES, "cases", database=server.url, schema=server.schema)
+        import duckdb
+
+        path = tmp_path / "a #file.db"
+        opener, kind = (duckdb, DuckDBEngine) if request.param == "duckdb" else (sqlite3, Engine)
+        with closing(opener.connect(path)) as connection:
+            kind(request.param, connection, (rate, job, None)).load(types, rows)
+            connection.commit()
+        return verify(RULES, "cases", database=f"{request.param}:///{path}")
+
+    return load_and_verify
+
+
+def test_a_sound_table_agrees_across_batches(check, monkeypatch):
+    monkeypatch.setattr(stored, "_BATCH_ROWS", 2)
+    result = check(ROWS)
+    assert result, result
+    assert (result.rows["database"], result.differing["query on cases"]) == (3, 0)
+
+
+def test_a_wrong_query_is_caught(check, monkeypatch):
+    export = stored.to_sql
+    monkeypatch.setattr(stored, "to_sql", lambda *a, **k: export(*a, **k).replace("<= 0", "< 0"))
+    [mismatch] = check(ROWS).mismatches
+    assert (mismatch.values, mismatch.expected) == (ROWS[0], (True, "r1"))
+
+
+def test_every_faulty_column_is_named(check):
+    absent, case = check([{"rates %": 1, "job": "Fixed"}]).problems
+    assert "'rate %' is absent from the table. Did you mean 'rates %'?" in absent
+    assert "'job' misses a known value only by letter case in 1 row, such as 'Fixed'" in case
+    rate, job = check([{"rate %": "low", "job": 7}] * 2, rate="TEXT", job="INTEGER").problems
+    assert "'rate %' is of the wrong type: it cannot be read as NUMBER in 2 rows" in rate
+    assert "'job' is of the wrong type: it holds a number" in job
+
+
+def test_numbers_stored_as_text_agree_with_a_remark(check):
+    result = check([{"rate %": "0.1", "job": "fixed"}, {"rate %": "", "job": ""}], rate="TEXT")
+    assert result, result
+    assert result.remarks == ["Column 'rate %' is stored as text, and is read as numbers."]
+
+
+def test_a_query_that_fails_is_a_problem(check):
+    [problem] = check([ROWS[0] | {"prediction": "old"}]).problems
+    assert problem.startswith("The query failed")
+    assert "prediction" in problem
+
+
+def test_single_precision_is_named_with_the_row_that_it_flips(postgres):
+    postgres.load({"rate %": "REAL", "job": "TEXT"}, ROWS)
+    result = verify(RULES, "cases", database=postgres.url, schema=postgres.schema)
+    assert result.differing["query on cases"] == 1
+    assert "single precision" in result.remarks[0]
+
+
+def test_an_absent_table_or_file_is_bad_input(tmp_path):
+    RULES.save(tmp_path / "a.rules")
+    sqlite3.connect(tmp_path / "empty.db").close()
+    for url, cause in [
+        (f"sqlite:///{tmp_path}/empty.db", "no such table"),
+        (f"sqlite:///{tmp_path}/new.db", "no database file"),
+        (f"duckdb:///{tmp_path}/new.db", "no database file"),
+    ]:
+        arguments = ["verify", str(tmp_path / "a.rules"), "--database", url, "--table", "cases"]
+        outcome = CliRunner().invoke(command, arguments)
+        assert (outcome.exit_code, cause in outcome.stderr) == (2, True)
+    assert not (tmp_path / "new.db").exists()

@@ -1,0 +1,110 @@
+import json
+import random
+from pathlib import Path
+
+import pandas as pd
+import pytest
+from click.testing import CliRunner
+
+import rulegen
+from rulegen.cli.main import rulegen as command
+from rulegen.rules.row import RowRunner
+from rulegen.verify import outputs
+from rulegen.verify.made_rows import made_rows
+from rulegen.verify.verification import verify
+from tests.generated import random_model, random_rows
+
+EXAMPLE = Path(__file__).parents[2] / "examples" / "risk.rules"
+RULES = rulegen.load(EXAMPLE)
+
+
+def run(*arguments):
+    return CliRunner().invoke(command, ["verify", *map(str, arguments)])
+
+
+def spoil(monkeypatch, exporter, right, wrong):
+    export = getattr(outputs, exporter)
+    monkeypatch.setattr(outputs, exporter, lambda *given: export(*given).replace(right, wrong))
+
+
+def test_the_example_agrees_on_a_file_and_on_made_rows(tmp_path):
+    rows = pd.DataFrame(random_rows(RULES, random.Random(0), 30))
+    rows.to_csv(tmp_path / "rows.csv", index=False)
+    outcome = run(EXAMPLE, tmp_path / "rows.csv", "--json")
+    report = json.loads(outcome.stdout)
+    assert outcome.exit_code == 0
+    assert report["rows"]["data"] == 30
+    assert report["differing"] == {"reloaded file": 0, "Python": 0, "SQLite": 0, "DuckDB": 0}
+    assert report["rules_reached"] == report["rules"] == 3
+
+
+def test_generated_rules_agree_on_a_frame():
+    for seed in range(12):
+        rng = random.Random(seed)
+        model = random_model(rng)
+        result = verify(model, pd.DataFrame(random_rows(model, rng, 20)))
+        assert result.agrees, result
+
+
+def test_constant_rules_and_an_empty_frame():
+    assert rulegen.parse("DECIDE y ELSE 'yes'").verify(pd.DataFrame({"x": [1, 2]}))
+    assert RULES.verify(pd.DataFrame(columns=[column.name for column in RULES.inputs]))
+
+
+@pytest.mark.parametrize(
+    ("exporter", "right", "wrong", "caught"),
+    [
+        ("to_sql", "<= 120", "< 120", {"SQLite", "DuckDB"}),
+        ("to_sql", "'low', 'mid'", "'low'", {"SQLite", "DuckDB"}),
+        ("to_sql", ' OR "v.income" IS NULL', "", {"SQLite", "DuckDB"}),
+        ("to_sql", "<> 'fixed'", "IS NOT 'fixed'", {"SQLite"}),
+        ("to_sql", "> '2024-06-30'", ">= '2024-06-30'", {"SQLite"}),
+        ("to_python", "<= 80", "<= 80.00000000000001", {"Python"}),
+        ("to_dsl", "<= 120", "<= 121", {"reloaded file"}),
+    ],
+)
+def test_a_wrong_export_is_caught_without_data(monkeypatch, exporter, right, wrong, caught):
+    spoil(monkeypatch, exporter, right, wrong)
+    result = verify(RULES)
+    assert not result
+    assert {output for output, rows in result.differing.items() if rows} == caught
+
+
+def test_the_rows_that_differ_are_printed(monkeypatch):
+    spoil(monkeypatch, "to_sql", "<= 120", "< 120")
+    outcome = run(EXAMPLE)
+    assert outcome.exit_code == 1
+    assert "SQLite gives 'approve' by else, the interpreter 're" in outcome.stdout
+    assert "income = 120" in outcome.stdout
+
+
+def test_an_export_that_does_not_run_is_a_problem(monkeypatch):
+    spoil(monkeypatch, "to_python", "def predict", "def predicted")
+    result = verify(RULES)
+    assert not result
+    assert result.problems == ["Python failed: 'predict'"]
+
+
+def test_made_rows_reach_every_rule_that_any_row_reaches():
+    for seed in range(60):
+        rng = random.Random(seed)
+        model = random_model(rng, max_rules=10)
+        runner = RowRunner(model)
+        made, probed = (
+            {pair for row in rows for pair in enumerate(runner.fired(row))}
+            for rows in (made_rows(model), random_rows(model, rng, 100))
+        )
+        assert made >= probed
+
+
+def test_bad_input_exits_2(tmp_path):
+    (tmp_path / "rows.csv").write_text("income,job\n1,fixed\n")
+    for arguments, cause in [
+        ([tmp_path / "rows.csv"], "grade"),
+        (["--table", "loans"], "--database"),
+        (["postgresql://me:hunter2@127.0.0.1/db"], "URL is not a table"),
+    ]:
+        outcome = run(EXAMPLE, *arguments)
+        assert outcome.exit_code == 2
+        assert cause in outcome.stderr
+        assert "hunter2" not in outcome.output
