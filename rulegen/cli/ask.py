@@ -45,7 +45,7 @@ def ask(file: str, known: tuple[str, ...], as_json: bool) -> None:
 def _reply_to(question: Question) -> Value | None:
     while True:
         click.echo(f"{question} ", err=True, nl=False)
-        line = sys.stdin.readline()
+        line = sys.stdin.buffer.readline().decode(sys.stdin.encoding, "replace")
         if not (line and sys.stdin.isatty()):
             click.echo(err=True)
         if not line:

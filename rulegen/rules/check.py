@@ -12,7 +12,13 @@ from rulegen.rules.reasoning.space import RuleList, Space, upstream
 from rulegen.rules.spelling import spell_name, spell_test
 
 Fault = Literal[
-    "contradiction", "unreachable", "redundant", "unused input", "unused decision", "stale counts"
+    "contradiction",
+    "unreachable",
+    "redundant",
+    "unused input",
+    "unused decision",
+    "stale counts",
+    "undecided",
 ]
 
 _MOST_CITED = 6
@@ -22,7 +28,7 @@ _MOST_CITED = 6
 class Finding:
     """`name` is that of the rule, input or decision at fault. `line` is None outside a file."""
 
-    kind: Fault | Literal["undecided"]
+    kind: Fault
     line: int | None
     decision: str | None
     name: str
@@ -79,7 +85,7 @@ def check(model: Model) -> Findings:
     entries = list(_file_findings(model))
     for listed in checker.space.lists[0]:
         progress(f"Checking {listed.decision.name}")
-        entries += reversed(list(checker.findings(listed)))
+        entries += checker.findings(listed)
     entries.sort(key=lambda entry: entry.line or 0)
     return Findings(
         tuple(entry for entry in entries if entry.kind != "undecided"),
@@ -105,7 +111,7 @@ def _file_findings(model: Model) -> Iterator[Finding]:
         if decision.had_stale_counts:
             message = (
                 f"the rules were edited after {spell_name(name)} was counted. "
-                "Count again with `rulegen evaluate`, or delete the counts."
+                "Run `rulegen evaluate --update-counts`, or delete the counts."
             )
             yield Finding("stale counts", *place, message)
 
@@ -116,22 +122,30 @@ class _Checker:
         self._search = self.space.new_search()
 
     def findings(self, listed: RuleList) -> Iterator[Finding]:
-        """From the last rule up, so that no finding leans on a rule that is itself reported."""
-        reported = 0
-        for position, rule in reversed(list(enumerate(listed.decision.rules))):
-            place = rule.line or None, listed.decision.name, rule.name
-            name = spell_name(rule.name)
+        """Early rules are the easiest to clear, so they get the work allowance first.
+
+        The suspects are then judged from the last up, so that no finding leans on a rule that is
+        itself reported.
+        """
+        suspects, reported = [], 0
+        for position, box in enumerate(listed.boxes[:-1]):
+            try:
+                if not self._search.find(box, listed.relying_on(position)):
+                    suspects.append(position)
+            except Undecided:
+                yield _undecided(listed, position)
+        for position in reversed(suspects):
             try:
                 if fault := self._fault(listed, position, reported):
                     reported |= listed.bit(position)
-                    yield Finding(fault[0], *place, f"{name} {fault[1]}.")
+                    yield _about(listed, position, *fault)
             except Undecided:
-                yield Finding("undecided", *place, f"could not decide whether {name} is needed.")
+                yield _undecided(listed, position)
 
     def _fault(self, listed: RuleList, position: int, reported: int) -> tuple[Fault, str] | None:
         box, rule = listed.boxes[position], listed.decision.rules[position]
         find = self._search.find
-        if find(box, listed.relying_on(position, reported)):
+        if reported and find(box, listed.relying_on(position, reported)):
             return None
         if find(box, barred=listed.before(position)):
             return (
@@ -178,3 +192,13 @@ class _Checker:
         if not all(self.space.box(tests).values()):
             return f"no value passes {spelled}"
         return f"the earlier decisions never allow {spelled}"
+
+
+def _about(listed: RuleList, position: int, kind: Fault, remark: str) -> Finding:
+    rule = listed.decision.rules[position]
+    message = f"{spell_name(rule.name)} {remark}."
+    return Finding(kind, rule.line or None, listed.decision.name, rule.name, message)
+
+
+def _undecided(listed: RuleList, position: int) -> Finding:
+    return _about(listed, position, "undecided", "was neither proved to be needed nor needless")

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from rulegen.errors import DataError
 from rulegen.rules.model import Model, Rule, Value
 from rulegen.rules.phrases import Values
-from rulegen.rules.reasoning.axes import read_alike
+from rulegen.rules.reasoning.choices import read_alike
 from rulegen.rules.reasoning.regions import Box
 from rulegen.rules.reasoning.search import Undecided
 from rulegen.rules.reasoning.space import Space, upstream

@@ -59,7 +59,7 @@ def declaration_edits(old: Model, new: Model) -> Iterator[DeclarationEdit]:
                 action if name in before else "added", before.get(name), after.get(name)
             )
     for pair in _decision_pairs(old, new):
-        was, now = (decision and f"DECIDE {spell_name(decision.name)}" for decision in pair)
+        was, now = (f"DECIDE {spell_name(each.name)}" if each else None for each in pair)
         if was != now:
             action = "renamed" if now else "removed"
             yield DeclarationEdit(action if was else "added", was, now)

@@ -12,15 +12,17 @@ from functools import cached_property
 from itertools import pairwise
 
 from rulegen.notes import counted, note, progress
-from rulegen.rules.model import Decision, Label, Model, Rule, Test, tally
+from rulegen.rules.flatten import flattened
+from rulegen.rules.heirs import with_true_counts
+from rulegen.rules.model import Decision, Model, Rule, Test
 from rulegen.rules.reasoning.axes import MISSING
-from rulegen.rules.reasoning.regions import Box, Region
+from rulegen.rules.reasoning.regions import Region
 from rulegen.rules.reasoning.search import Goal, Search, Undecided
 from rulegen.rules.reasoning.space import Space, upstream
 
 
 def shorten(model: Model) -> Model:
-    """Every decision keeps its answers, and its rules their order, names and comments."""
+    """Every decision keeps its answers. Only the paths of a whole tree change their order."""
     done: list[Decision] = []
     for decision in model.decisions:
         progress(f"Simplifying {decision.name}")
@@ -34,6 +36,18 @@ def shorten(model: Model) -> Model:
 def _shortened(model: Model) -> Decision:
     model = upstream(model)
     editor = _Editor(model)
+    if flat := flattened(editor.rules, editor.space):
+        editor = editor.after(flat)
+    editor = _settled(editor)
+    if editor.undecided:
+        note(
+            f"Could not decide {counted(editor.undecided, 'possible cut')} in "
+            f"{model.goal.name!r} within the work limit, so those tests and rules stay."
+        )
+    return with_true_counts(model, editor.model)
+
+
+def _settled(editor: "_Editor") -> "_Editor":
     editor = editor.after(editor.with_tidy_tests())
     while True:
         before = editor
@@ -42,13 +56,7 @@ def _shortened(model: Model) -> Decision:
         if editor is before:
             editor = editor.after(editor.without_idle_gaps())
         if editor is before:
-            break
-    if editor.undecided:
-        note(
-            f"Could not decide {counted(editor.undecided, 'possible cut')} in "
-            f"{model.goal.name!r} within the work limit, so those tests and rules stay."
-        )
-    return _with_true_counts(model, editor.model)
+            return editor
 
 
 class _Editor:
@@ -100,16 +108,9 @@ class _Editor:
         used: set[int] = set()
         for name, siblings in self._siblings():
             free = [position for position in siblings if position not in used]
-            head = None
-            for previous, position in pairwise(free):
-                head = previous if head is None else head
-                union = self._union(rules[head], rules[position], name)
-                if union and not self._harms(head, self.listed.boxes[position]):
-                    rules[head] = union
-                    del rules[position]
-                    used.update((head, position))
-                else:
-                    head = None
+            while joined := self._join_neighbours(rules, free, name):
+                used |= joined
+                free = [position for position in free if position in rules]
         return list(rules.values())
 
     def without_idle_tests(self) -> list[Rule]:
@@ -174,6 +175,17 @@ class _Editor:
                 groups[self.rules[position].label, others].append(position)
             yield from ((name, group) for group in groups.values() if len(group) > 1)
 
+    def _join_neighbours(self, rules: dict[int, Rule], positions: list[int], name: str) -> set[int]:
+        """Join siblings two by two, so that a growing set is respelled only a few times."""
+        joined: set[int] = set()
+        for head, tail in pairwise(positions):
+            union = None if head in joined else self._union(rules[head], rules[tail], name)
+            if union and not self._harms(head, rules[tail]):
+                rules[head] = union
+                del rules[tail]
+                joined.update((head, tail))
+        return joined
+
     def _union(self, first: Rule, second: Rule, name: str) -> Rule | None:
         mask = self._mask(first.tests, name) | self._mask(second.tests, name)
         tests = self.space.axis(name).tests(mask, self.model.columns[name])
@@ -204,9 +216,10 @@ class _Editor:
         box = self.space.box(test for test in tests if test.column == name)
         return box.get(self.space.numbers[0][name], self.space.axis(name).everything)
 
-    def _harms(self, position: int, box: Box) -> bool:
-        """Whether stretching a rule over a box might change an answer."""
-        return self._may_exist(self.space.index.region(box), self.listed.relying_on(position))
+    def _harms(self, position: int, other: Rule) -> bool:
+        """Whether stretching a rule over another's rows might change an answer."""
+        region = self.space.index.region(self.space.box(other.tests))
+        return self._may_exist(region, self.listed.relying_on(position))
 
     @cached_property
     def _search(self) -> Search:
@@ -218,51 +231,6 @@ class _Editor:
         except Undecided:
             self.undecided += 1
             return True
-
-
-def _with_true_counts(old: Model, new: Model) -> Decision:
-    """Counts carry over only if the rows of each old rule all go to a single new one."""
-    decision = new.goal
-    if not old.goal.is_counted or decision is old.goal:
-        return decision
-    heirs = _heirs(old, new)
-    if heirs is None:
-        note(
-            f"The counts of {decision.name!r} were dropped, because its shorter rules divide "
-            "the rows differently. `rulegen evaluate` can count them again."
-        )
-    classes = old.goal.classes
-    rows: list[dict[Label, int]] = [dict.fromkeys(classes, 0) for _ in decision.all_rules]
-    for position, heir in (heirs or {}).items():
-        for label, number in old.goal.all_rules[position].counts or ():
-            rows[heir][label] += number
-    *rules, otherwise = (
-        replace(rule, counts=None if heirs is None else tally(classes, list(by_class.values())))
-        for rule, by_class in zip(decision.all_rules, rows, strict=True)
-    )
-    return replace(decision, rules=tuple(rules), otherwise=otherwise)
-
-
-def _heirs(old: Model, new: Model) -> dict[int, int] | None:
-    """For each old rule that decided rows, the new rule that decides all of them."""
-    space = Space(old, new)
-    before, after = space.lists[0][-1], space.lists[1][-1]
-    search, heirs = space.new_search(), {}
-    try:
-        for position, rule in enumerate(old.goal.all_rules):
-            if not rule.rows:
-                continue
-            box, earlier = before.boxes[position], before.before(position)
-            region = search.find(box, Goal(after.all, 0), barred=earlier)
-            if region is None:
-                return None
-            heirs[position] = after.first_of(region.certain)
-            heir = after.bit(heirs[position])
-            if search.find(box, Goal(after.all ^ heir, heir), barred=earlier):
-                return None
-    except Undecided:
-        return None
-    return heirs
 
 
 def _swapped(tests: tuple[Test, ...], name: str, new: tuple[Test, ...]) -> tuple[Test, ...]:

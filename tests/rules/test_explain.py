@@ -85,7 +85,7 @@ def test_a_chain_shows_each_decision_and_each_failed_test():
         ("NUMBER", "x > 1 AND x < 1.1", 0, 1.01),
         ("NUMBER", "x > 10 AND x < 20", 18, 20),
         ("NUMBER", "x < 0", -3, 0),
-        ("NUMBER", "x > 5", math.inf, 5),
+        ("NUMBER", "x > 5 AND x != 9", math.inf, 9),
         ("NUMBER", "x > 5", None, 6),
         ("NUMBER", "x > 1.7976931348623157e308", 0, math.inf),
         ("NUMBER", "x IS NOT MISSING", 3, None),
@@ -98,6 +98,15 @@ def test_a_chain_shows_each_decision_and_each_failed_test():
 def test_the_change_is_near_readable_and_real(kind, tests, value, changed):
     rules = rulegen.parse(f"INPUT x {kind} DECIDE d IF {tests} THEN 1 ELSE 0")
     assert rules.explain({"x": value}).change.values == {"x": changed}
+
+
+def test_the_nearest_real_value_beats_a_gap_and_a_far_value():
+    rules = rulegen.parse(
+        "INPUT x NUMBER INPUT y NUMBER INPUT z NUMBER DECIDE d "
+        "IF x IS NOT MISSING AND y < 100 AND z < 100 THEN 1 ELSE 0"
+    )
+    assert rules.explain({"x": 1, "y": 10, "z": 90}).change.values == {"z": 100}
+    assert rules.explain({"x": 1, "y": 90, "z": 10}).change.values == {"y": 100}
 
 
 def test_evidence_is_shown_until_an_edit_makes_it_stale():
@@ -145,4 +154,4 @@ def test_a_bad_case_is_refused_by_name():
     with pytest.raises(rulegen.DataError, match="not a number"):
         rules.explain({"income": "lots"})
     with pytest.raises(rulegen.RulegenError, match="one case"):
-        rules.explain(pd.DataFrame({"income": [1, 2]}))
+        Explainer(rules).explain(pd.DataFrame({"income": [1, 2]}))

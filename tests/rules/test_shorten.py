@@ -5,6 +5,7 @@ from dataclasses import replace
 import pytest
 
 import rulegen
+from benchmarks.loans import loans
 from rulegen.api.ruleset import RuleSet
 from rulegen.rules.model import Model, tally
 from rulegen.rules.reasoning import search
@@ -82,7 +83,7 @@ def test_the_tests_of_one_column_merge(tests, fewest):
         ("IF x <= 1 THEN 1 IF x > 1 THEN 1 ELSE 0", "IF x IS NOT MISSING THEN 1 ELSE 0"),
         (
             "IF (x <= 1 OR MISSING) THEN 1 IF x > 1 THEN 2 ELSE 0",
-            "IF (x <= 1 OR MISSING) THEN 1 ELSE 2",
+            "IF x > 1 THEN 2 ELSE 1",
         ),
         (
             "IF x IS MISSING THEN 2 IF (x > 1 OR MISSING) THEN 1 ELSE 0",
@@ -161,3 +162,49 @@ def test_a_deep_tree_shrinks_without_recursion():
     assert shorter.size <= 120
     rows = [{"x": random.Random(seed).uniform(-1, 121)} for seed in range(300)] + [{"x": None}]
     assert answers(shorter, rows) == answers(rules, rows)
+
+
+def random_tree(rng, inputs):
+    """A whole tree's paths. Gaps go to one side of each cut."""
+    paths, pending = [], [[]]
+    while pending:
+        path = pending.pop()
+        if len(path) >= rng.randint(2, 5):
+            paths.append(f"IF {' AND '.join(path)} THEN {rng.randrange(3)}")
+            continue
+        name, cut = rng.choice(inputs), rng.randrange(4)
+        strict, lenient = rng.sample([f"{name} <= {cut}", f"{name} > {cut}"], 2)
+        pending += rng.sample([[*path, strict], [*path, f"({lenient} OR MISSING)"]], 2)
+    return paths
+
+
+def test_tree_paths_keep_their_answers_whether_or_not_the_tree_is_whole():
+    for seed in range(60):
+        rng = random.Random(seed)
+        paths = random_tree(rng, ["x", "y"])
+        is_whole = seed % 2
+        if not is_whole:
+            paths[rng.randrange(len(paths))] = rng.choice(
+                ["", paths[0].split(" AND")[0] + " THEN 7"]
+            )
+        rules = rulegen.parse(f"{INPUTS} DECIDE d {' '.join(paths)} ELSE 0")
+        shorter, rows = rules.simplify(), every_row(rules)
+        assert answers(shorter, rows) == answers(rules, rows)
+        assert not is_whole or shorter.size * 3 < rules.size
+
+
+def test_a_grown_tree_needs_a_fraction_of_its_conditions():
+    table = loans(1000, noise=0.15)
+    rules = rulegen.grow(table, "repaid", algorithm="cart", prune="none").to_rules()
+    shorter = rules.simplify()
+    assert rules.rule_count > 100
+    assert shorter.size * 5 < rules.size
+    assert shorter.predict(table).equals(rules.predict(table))
+    assert rules.diff(shorter).agree
+    assert not shorter.check()
+
+
+def test_a_lookup_table_becomes_one_set_for_each_label():
+    rules = " ".join(f"IF code = 'v{number}' THEN {number % 3}" for number in range(300))
+    shorter = rulegen.parse(f"INPUT code TEXT DECIDE d {rules} ELSE 0").simplify()
+    assert [len(rule.tests[0].values) for rule in shorter.goal.rules] == [100, 100]

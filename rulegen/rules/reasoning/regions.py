@@ -63,7 +63,6 @@ class RuleIndex:
         failing = [_failing_by_cell(*pair) for pair in zip(everything, users, strict=True)]
         self.testing = [reduce(or_, by_mask.values(), 0) for by_mask in users]
         self.failing_on_gap = [by_cell[0] for by_cell in failing]
-        self.needing_a_value = reduce(or_, self.failing_on_gap, 0)
         self._in_all = [_pyramid(by_cell, and_) for by_cell in failing]
         self._in_any = [_pyramid(by_cell, or_) for by_cell in failing]
         self._all_rules = span(0, len(boxes))

@@ -18,7 +18,8 @@ from rulegen.rules.reasoning.regions import Box, Region, RuleIndex
 Cost = Callable[[Box], tuple[float, ...]]
 
 RESERVE = 100_000  # splits at the start; one question may use a quarter of what is left
-INCOME = 30  # splits added with each question, so that hard ones never starve the easy ones
+INCOME = 50  # splits added with each question, so that hard ones never starve the easy ones
+_AXES_PER_SPLIT = 32  # a split of a box with many axes takes longer, and counts as several
 
 
 class Undecided(Exception):  # noqa: N818 - an outcome, not a fault
@@ -95,11 +96,13 @@ class Search:
                 return None
             _, _, region, choice = heapq.heappop(queue)
             threats = region.barred & region.possible
-            if not choice and (not threats or (not cost and self._gaps_defeat(region, threats))):
+            if threats and not choice and not cost:
+                threats ^= threats & self._defeated_by_gaps(region.box)
+            if not choice and not threats:
                 return region
             if self._credit <= floor:
                 raise Undecided
-            self._credit -= 1
+            self._credit -= 1 + len(region.box) // _AXES_PER_SPLIT
             parts = self._try_rule(region, choice) if choice else self._split(region, threats)
 
     def _propagate(self, region: Region, goals: Sequence[Goal]) -> int | None:
@@ -153,19 +156,13 @@ class Search:
             goals.append(self._chain_goals[key])
         return goals
 
-    def _gaps_defeat(self, region: Region, threats: int) -> bool:
-        """Whether missing values make all these rules fail, as they mostly do."""
-        index, box = self.index, region.box
-        touched = reduce(or_, (index.testing[axis] for axis in box), 0)
-        threats &= touched | ~index.needing_a_value
-        while threats:
-            for axis, mask in index.boxes[threats.bit_length() - 1].items():
-                if box.get(axis, index.everything[axis]) & MISSING > mask & MISSING:
-                    threats ^= threats & index.failing_on_gap[axis]
-                    break
-            else:
-                return False
-        return True
+    def _defeated_by_gaps(self, box: Box) -> int:
+        """The rules that fail on a row which is missing wherever the box allows it."""
+        failing = self.index.failing_on_gap.copy()
+        for axis, mask in box.items():
+            if not mask & MISSING:
+                failing[axis] = 0
+        return reduce(or_, failing, 0)
 
     def _try_rule(self, region: Region, rule: int) -> list[Region]:
         """The parts where a rule fails and where it holds. The last part is searched first."""

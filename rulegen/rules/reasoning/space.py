@@ -6,8 +6,9 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 
 from rulegen.rules.model import Decision, Input, Label, Model, Test, Value
-from rulegen.rules.reasoning.axes import Axis, Choices, axis_for
+from rulegen.rules.reasoning.axes import Axis
 from rulegen.rules.reasoning.bits import lowest, span
+from rulegen.rules.reasoning.choices import Choices, axis_for
 from rulegen.rules.reasoning.regions import Box, RuleIndex
 from rulegen.rules.reasoning.search import Goal, Search
 from rulegen.rules.values import read_value
