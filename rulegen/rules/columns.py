@@ -127,11 +127,12 @@ def distinct_cells(cells: Cells) -> tuple[Codes, list[Any]]:
     """Codes, and the unread cells that they stand for. Every cell listed occurs, or is None."""
     array = _as_arrow(cells)
     if array is None:
+        from pandas import factorize
         from pandas.api.types import infer_dtype
 
         # Among mixed objects, hashing would take True for 1.
         if infer_dtype(cells) in ("date", "datetime", "boolean", "integer", "floating", "empty"):
-            codes, uniques = cells.factorize()
+            codes, uniques = factorize(cells.to_numpy())
             return codes + 1, [None, *uniques]
         return np.arange(len(cells)), cells.tolist()
     try:

@@ -92,6 +92,16 @@ def test_shifts_in_coverage_and_in_precision_are_told_apart():
     assert [(rule.rule, rule.shifts) for rule in worse.shifted] == [("r1", ("precision",))]
 
 
+def test_a_fall_that_fitting_explains_is_not_a_shift():
+    def table(rows, wrong):
+        return pd.DataFrame({"x": 0, "city": "A", "y": ["c"] * wrong + ["a"] * (rows - wrong)})
+
+    perfect = RULES.recount(table(30, 0))
+    assert fisher(30, 30, 780, 1000) < 0.01 / 6
+    assert not perfect.evaluate(table(1000, 220)).shifted
+    assert perfect.evaluate(table(1000, 400)).shifted
+
+
 def test_without_labels_there_is_coverage_and_drift():
     result = TRAINED.evaluate(pd.DataFrame({"x": [None] * 50 + [0.1], "city": "Z"}))
     found = json.loads(json.dumps(result.to_dict(), allow_nan=False))
