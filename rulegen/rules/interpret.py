@@ -112,11 +112,6 @@ def fired(model: Model, table: Table) -> list[Positions]:
     return Interpreter(model).fired(table)
 
 
-def predict(model: Model, table: Table) -> pd.Series[Any]:
-    """`Interpreter.predict`, for rules that are run once."""
-    return Interpreter(model).predict(table)
-
-
 class _ArrayStage:
     """A stage whose masks are rows of 64-bit words."""
 
