@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Any
+from typing import TYPE_CHECKING, Any, TypeAlias
 
 import numpy as np
 import pandas as pd
@@ -15,6 +15,7 @@ from rulegen.api.ruleset import Row, RuleSet
 from rulegen.data.binned import Dataset
 from rulegen.data.binning import bin_table
 from rulegen.data.training import Training, prepare
+from rulegen.errors import OptionError
 from rulegen.files import PathLike
 from rulegen.induction.nodes import Floats, Nodes
 from rulegen.induction.pruning import fit_nodes
@@ -23,12 +24,18 @@ from rulegen.induction.settings import Settings, settings_for, whole_number
 from rulegen.induction.weighing import ClassWeight, cases_of, weights_by_class
 from rulegen.induction.wording import Branch, branches_of, paths_of, preorder
 from rulegen.induction.working import column_scores, cut_scores, node_scores
+from rulegen.large.sample import Sample, load
+from rulegen.large.trees import grow_large
 from rulegen.notes import counted, progress
 from rulegen.rules.evaluation import Evaluation
 from rulegen.rules.model import ELSE_NAME, Counts, Decision, Label, Rule, tally
 from rulegen.rules.outline import TreeNode, outline_dot, outline_text
 
+if TYPE_CHECKING:
+    from pyspark.sql import DataFrame as SparkFrame
+
 Table = pd.DataFrame | PathLike | Training
+AnyTable: TypeAlias = "Table | Sample | SparkFrame"
 
 EXACT_ROWS = 10_000  # tables up to this size are searched exactly unless told otherwise
 
@@ -41,6 +48,7 @@ class Tree:
     dataset: Dataset  # what it was grown on
     settings: Settings
     weights: Floats | None = None  # of the rows, beyond the dataset's own
+    streamed: Nodes | None = None  # the real rows' counts, if `dataset` does not hold the rows
 
     @property
     def node_count(self) -> int:
@@ -85,14 +93,18 @@ class Tree:
         """The nodes in preorder."""
         order = preorder(self.nodes)
         parents = np.append(order.argsort(), -1)[self.nodes.parents[order]].tolist()
-        return [
-            TreeNode(parent, branch.text, *self._verdicts[at], branch.plain != branch.exact)
-            for at, parent in zip(order.tolist(), parents, strict=True)
-            for branch in [self._branches[at]]
-        ]
+        outline = []
+        for at, parent in zip(order.tolist(), parents, strict=True):
+            branch, (label, counts) = self._branches[at], self._verdicts[at]
+            outline.append(
+                TreeNode(parent, branch.text, label, counts, branch.plain != branch.exact)
+            )
+        return outline
 
     def candidates(self) -> pd.DataFrame:
         """Every column's best split at each split node, whose place in `outline` is `node`."""
+        if self.streamed is not None:
+            raise OptionError("The working needs the rows in memory. Grow the tree on a part.")
         cases = cases_of(self.dataset, self.weights)
         return node_scores(self.nodes, self.dataset, self.settings, cases)
 
@@ -125,6 +137,8 @@ class Tree:
     @cached_property
     def _counted(self) -> Nodes:
         """Weights choose the splits and labels, but what is shown must hold for all real rows."""
+        if self.streamed is not None:
+            return self.streamed
         if self.weights is None and self.dataset.weights is None:
             return self.nodes
         return recounted(
@@ -158,7 +172,7 @@ class Tree:
 
 
 def grow(
-    table: Table,
+    table: AnyTable,
     target: str,
     *,
     algorithm: str = "c4.5",
@@ -167,16 +181,23 @@ def grow(
     weights: str | ArrayLike | None = None,
     class_weight: ClassWeight = None,
     seed: int = 0,
+    database: str | None = None,
     **options: Any,
 ) -> Tree:
     """Grow a tree by "hunt", "id3", "c4.5", "cart" or "conditional", and prune it as that does.
 
     The options replace the algorithm's settings: criterion, categories, ranges, max_depth,
     min_split, min_leaf, min_gain, prune, confidence, raising, focus, bins, exact, cut_penalty and
-    known_share. `seed` draws the rows that pruning holds out.
+    known_share. `seed` draws the rows that pruning holds out. With `database`, a URL, `table`
+    names a table in it. A large table is streamed, and a Spark DataFrame stays on its cluster.
     """
     settings, seed = settings_for(algorithm, **options), whole_number("seed", seed, 0, 2**64 - 1)
-    dataset = _binned(as_training(table, target, ignore, keep, weights), settings)
+    choices = {"ignore": ignore, "keep": keep, "weights": weights, "database": database}
+    training = load(table, target, seed=seed, **choices)
+    if isinstance(training, Sample):
+        nodes, real_counts, layout = grow_large(training, settings, class_weight, seed)
+        return Tree(nodes, layout, settings, streamed=real_counts)
+    dataset = _binned(training, settings)
     by_class = weights_by_class(dataset, class_weight)
     nodes = fit_nodes(dataset, settings, weights=by_class, seed=seed)
     return Tree(nodes, dataset, settings, by_class)

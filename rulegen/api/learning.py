@@ -7,13 +7,15 @@ import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike, NDArray
 
-from rulegen.api.growing import Table, as_training
+from rulegen.api.growing import AnyTable
 from rulegen.api.ruleset import RuleSet
-from rulegen.api.validation import Validation, cross_validate, holdout
+from rulegen.api.validation import Trial, Validation, cross_validate, holdout
 from rulegen.data.training import Training
 from rulegen.errors import some_of
 from rulegen.induction.folds import stratified_folds, stratified_share
 from rulegen.induction.weighing import ClassWeight
+from rulegen.large.fitting import LargeFit, outside
+from rulegen.large.sample import Sample, load
 from rulegen.notes import counted, note
 from rulegen.rules.model import Model
 from rulegen.simplify.fitting import Fit, request_for, with_counts
@@ -22,11 +24,11 @@ from rulegen.simplify.stakes import Costs
 _FOLDS = 3
 _MOST_FOLDED_ROWS = 5_000  # of a larger table, one held-out share is enough
 _HELD_OUT_SHARE = 0.2
-_CURVE_STEPS_BEYOND = 3
+_CURVE_BEYOND = 4  # times the chosen size
 
 
 def learn(
-    table: Table,
+    table: AnyTable,
     target: str,
     *,
     algorithm: str = "c4.5",
@@ -40,6 +42,7 @@ def learn(
     min_rows: int | None = None,
     class_weight: ClassWeight = None,
     costs: Costs = None,
+    database: str | None = None,
     **tree: Any,
 ) -> RuleSet:
     """Learn a short ordered list of rules that predict the column `target`.
@@ -47,14 +50,18 @@ def learn(
     The size is chosen from the data, within the budgets: so many rules, conditions in all, tests
     in one rule, and training rows for each rule. `class_weight` is "balanced" or a weight by class,
     and `costs` maps (actual, predicted) to a cost; other errors cost 1. `algorithm` and the other
-    options of `grow` shape the first tree whose paths are tried.
+    options of `grow` shape the first tree whose paths are tried. With `database`, a URL, `table`
+    names a table in it. A large table is streamed, and a Spark DataFrame stays on its cluster.
     """
     budgets = max_rules, max_conditions, max_tests, min_rows
     request = request_for(algorithm, seed, *budgets, class_weight, costs, **tree)
-    training = as_training(table, target, ignore, keep, weights)
-    fit = Fit(training, request)
+    choices = {"ignore": ignore, "keep": keep, "weights": weights, "database": database}
+    training = load(table, target, seed=request.seed, **choices)
+    fit = LargeFit(training, request) if isinstance(training, Sample) else Fit(training, request)
     rules = RuleSet.of(fit.counted_model_at(fit.found.chosen))
-    if len(fit.dataset) < len(training) and training.weights is None:
+    if isinstance(training, Sample) or (
+        len(fit.dataset) < len(training) and training.weights is None
+    ):
         sample = counted(len(fit.dataset), "row")
         note(f"The rules were fitted to a sample of {sample}. Their counts are from all rows.")
     _note_unpredicted(rules, is_steered=class_weight is not None or costs is not None)
@@ -62,7 +69,7 @@ def learn(
 
 
 def size_curve(
-    table: Table,
+    table: AnyTable,
     target: str,
     *,
     ignore: Iterable[str] = (),
@@ -76,30 +83,51 @@ def size_curve(
     held-out accuracy is that of lists at the same price, learned without the rows that score them.
     """
     request = request_for(**options)
-    training = as_training(table, target, ignore, keep, weights)
-    whole = Fit(training, request, _CURVE_STEPS_BEYOND)
+    training = load(table, target, ignore=ignore, keep=keep, weights=weights, seed=request.seed)
+    if isinstance(training, Sample):
+        large = LargeFit(training, request, beyond=_CURVE_BEYOND)
+        models = large.counted_models_at(_steps_by_size(large))
+        scores = [outside(model, training).accuracy for model in models]
+        return _curve(large, models, scores, len(training))
+    whole = Fit(training, request, _CURVE_BEYOND)
     steps = range(len(whole.found.lists))
     right, scored = np.zeros(len(steps)), 0
     for is_held_out in _held_out_parts(training, request.seed):
-        part = Fit(training.take(~is_held_out), request, _CURVE_STEPS_BEYOND)
+        part = Fit(training.take(~is_held_out), request, _CURVE_BEYOND)
         held_out = training.take(is_held_out)
         right += [_right(with_counts(part.model_at(step), held_out)) for step in steps]
         scored += len(held_out)
+    shown = _steps_by_size(whole)
+    scores = [right[step] / scored if scored else np.nan for step in shown]
+    return _curve(whole, list(map(whole.counted_model_at, shown)), scores, len(training))
 
-    # Of the steps that gave one size, the chosen one or else the last stands for them.
-    by_size = {whole.found.lists[step].size: step for step in (*steps, whole.found.chosen)}
+
+def _steps_by_size(fit: Fit) -> list[int]:
+    """Of the steps that gave one size, the chosen one or else the last stands for them."""
+    lists = fit.found.lists
+    by_size = {lists[step].size: step for step in (*range(len(lists)), fit.found.chosen)}
+    return [step for _, step in sorted(by_size.items())]
+
+
+def _curve(fit: Fit, models: list[Model], scores: list[float], rows: int) -> pd.DataFrame:
     return pd.DataFrame(
         {
-            "rules": rules.rule_count,
-            "conditions": rules.size,
-            "training_accuracy": _right(rules) / len(training),
-            "held_out_accuracy": right[step] / scored if scored else np.nan,
-            "chosen": step == whole.found.chosen,
-            "rule_set": rules,
+            "rules": model.rule_count,
+            "conditions": model.size,
+            "training_accuracy": _right(model) / rows,
+            "held_out_accuracy": score,
+            "chosen": step == fit.found.chosen,
+            "rule_set": RuleSet.of(model),
         }
-        for _, step in sorted(by_size.items())
-        for rules in [RuleSet.of(whole.counted_model_at(step))]
+        for step, model, score in zip(_steps_by_size(fit), models, scores, strict=True)
     )
+
+
+def accuracy_outside(rules: Model, sample: Sample) -> Validation:
+    """What rules that were learned from a large table score on the rows outside its sample."""
+    scores = outside(rules, sample)
+    trial = Trial(*scores, _right(rules) / len(sample), rules.rule_count, rules.size)
+    return Validation(f"on the {counted(scores.rows, 'row')} outside the sample", (trial,))
 
 
 def held_out_accuracy(training: Training, **options: Any) -> Validation | None:

@@ -6,7 +6,7 @@ import click
 
 from rulegen.cli.budget_options import budget_options
 from rulegen.cli.console import json_option, show, show_json
-from rulegen.cli.options import reading_options
+from rulegen.cli.options import source_options
 from rulegen.cli.tree_options import column_options, target_option, tree_options
 from rulegen.files import check_output, write_text
 from rulegen.notes import counted
@@ -16,7 +16,7 @@ if TYPE_CHECKING:
 
 
 @click.command()
-@click.argument("data")
+@click.argument("data", required=False)
 @target_option
 @click.option("-o", "--output", metavar="FILE", help="Save the rules as a rule file.")
 @click.option("--report", metavar="FILE", help="Write an HTML page with the size curve and a tree.")
@@ -24,7 +24,7 @@ if TYPE_CHECKING:
 @budget_options
 @column_options
 @tree_options
-@reading_options
+@source_options
 def learn(
     data: str,
     target: str,
@@ -39,20 +39,25 @@ def learn(
     """Learn short rules from a table, and measure them on held-out rows.
 
     The rules are learned from all rows. The accuracy is that of the same learning repeated
-    without the rows that score it.
+    without the rows that score it. A table too large for memory is streamed: its rules are fitted
+    to a sample, and scored on the other rows.
     """
     from rulegen.api import learning
     from rulegen.api.growing import grow
-    from rulegen.data.training import prepare
+    from rulegen.large.sample import Sample, load
 
     check_output(output, data)
     check_output(report, data, output)
-    training = prepare(data, target, **columns, **reading)
+    training = load(data, target, seed=growing.get("seed", 0), **columns, **reading)
     options = growing | budgets
     rules = learning.learn(training, target, **options)
     if output is not None:
         rules.save(output)
-    measured = learning.held_out_accuracy(training, **options)
+    measured = (
+        learning.accuracy_outside(rules, training)
+        if isinstance(training, Sample)
+        else learning.held_out_accuracy(training, **options)
+    )
     if report is not None:
         from rulegen.report.page import to_html
 

@@ -7,6 +7,9 @@ from typing import Any
 
 import click
 
+from rulegen.errors import OptionError
+from rulegen.files import check_output
+
 
 def _parse_types(_: click.Context, __: click.Parameter, given: tuple[str, ...]) -> dict[str, str]:
     types = {}
@@ -51,3 +54,31 @@ def reading_options(command: Callable[..., Any]) -> Callable[..., Any]:
     for option in reversed(_OPTIONS.values()):
         decorated = option(decorated)
     return decorated
+
+
+def source_options(command: Callable[..., Any]) -> Callable[..., Any]:
+    """`reading_options`, and a database's table that may stand in for the argument `data`."""
+
+    @click.option(
+        "--database",
+        metavar="URL",
+        help="Read a table from here in place of DATA: postgresql://USER@HOST/NAME, mysql://..., "
+        "sqlite:///FILE or duckdb:///FILE.",
+    )
+    @click.option("--table", metavar="NAME", help="The database's table or view.")
+    @click.option("--schema", metavar="NAME", help="The schema that holds the table.")
+    @wraps(command)
+    def with_source(
+        data: str | None, database: str | None, table: str | None, schema: str | None, **named: Any
+    ) -> Any:
+        if data is not None and (database, table, schema) == (None, None, None):
+            return command(data=data, **named)
+        if data is not None or database is None or table is None:
+            raise OptionError("Give either DATA, or both --database URL and --table NAME.")
+        embedded = database.partition(":///")[2].partition("?")[0]
+        for output in ("output", "report", "dot"):
+            check_output(named.get(output), embedded or None)
+        named["reading"] |= {"database": database, "schema": schema}
+        return command(data=table, **named)
+
+    return reading_options(with_source)

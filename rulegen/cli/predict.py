@@ -6,17 +6,17 @@ from typing import Any
 import click
 
 from rulegen.cli.console import show
-from rulegen.cli.options import reading_options
+from rulegen.cli.options import source_options
 from rulegen.files import check_output
 from rulegen.notes import printable
 
 
 @click.command()
 @click.argument("file")
-@click.argument("data")
+@click.argument("data", required=False)
 @click.option("-o", "--output", metavar="FILE", help="Write to a .csv, .tsv, .gz or .parquet file.")
 @click.option("--confidence", is_flag=True, help="Add the chance that each prediction is right.")
-@reading_options
+@source_options
 def predict(
     file: str, data: str, output: str | None, confidence: bool, reading: dict[str, Any]
 ) -> None:

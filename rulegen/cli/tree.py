@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from rulegen.cli.console import json_option, show, show_json
-from rulegen.cli.options import reading_options
+from rulegen.cli.options import source_options
 from rulegen.cli.tree_options import column_options, target_option, tree_options
 from rulegen.errors import OptionError
 from rulegen.files import check_output, write_text
@@ -18,7 +18,7 @@ if TYPE_CHECKING:
 
 
 @click.command()
-@click.argument("data")
+@click.argument("data", required=False)
 @target_option
 @click.option("-o", "--output", metavar="FILE", help="Save one rule for each path as a rule file.")
 @click.option("--dot", metavar="FILE", help="Write a Graphviz graph; - prints it instead.")
@@ -27,7 +27,7 @@ if TYPE_CHECKING:
 @json_option
 @column_options
 @tree_options
-@reading_options
+@source_options
 def tree(
     data: str,
     target: str,
@@ -45,15 +45,19 @@ def tree(
     Each algorithm is a row of settings, and any of them can be replaced by an option.
     """
     from rulegen.api.growing import grow, split_scores
-    from rulegen.data.training import prepare
+    from rulegen.data.training import Training, prepare
+    from rulegen.large.sample import load
 
     if dot == "-" and (as_json or working or cuts):
         raise OptionError("--dot - prints the graph alone. Give it a file to see the rest too.")
     check_output(output, data)
     check_output(None if dot == "-" else dot, data, output)
-    training = prepare(data, target, **columns, **reading)
     tables = {}
-    if cuts is not None:
+    if not working and cuts is None:
+        training = load(data, target, seed=growing.get("seed", 0), **columns, **reading)
+    else:  # these are worked from the rows, so the table is never streamed
+        training = prepare(data, target, **columns, **reading)
+    if cuts is not None and isinstance(training, Training):
         options = {name: value for name, value in growing.items() if name != "seed"}
         tables["cuts"] = split_scores(training, target, column=cuts, **options).reset_index()
     grown = grow(training, target, **growing)
@@ -90,9 +94,8 @@ def _show_tree(grown: "Tree", tables: dict[str, "pd.DataFrame"]) -> None:
             title = f"At {where}: {outline[int(str(place))].verdict}"
             show(f"{title}\n{_text(listed, left=2)}\n\n")
     leaves = counted(grown.leaf_count, "leaf", "leaves")
-    show(
-        f"{grown}\n\n{leaves}, depth {grown.depth}, {grown.training_accuracy:.1%} right on the training rows"
-    )
+    accuracy = f"{grown.training_accuracy:.1%} right on the training rows"
+    show(f"{grown}\n\n{leaves}, depth {grown.depth}, {accuracy}")
 
 
 def _cut_text(cut: object) -> str:

@@ -18,8 +18,9 @@ from rulegen.data.cells import Cells, File, Part, folded
 from rulegen.data.header import check_width
 from rulegen.data.layout import LayoutRows
 from rulegen.data.parts import open_part
+from rulegen.data.snapshot import snapshot
 from rulegen.data.threads import read_ahead
-from rulegen.errors import DataError, some_of, suggest
+from rulegen.errors import DataError, OptionError, some_of, suggest
 from rulegen.files import PathLike
 from rulegen.notes import counted, note
 
@@ -29,6 +30,7 @@ _HIVE_NULL = "__HIVE_DEFAULT_PARTITION__"
 
 class Source:
     """The reading options are `encoding`, `sheet`, `types` and `missing`; see docs/tables.md.
+    With `database`, a URL, the path is the name of a table in it, or in its `schema`.
 
     `wanted` names help to find the header, and a header that differs from one only by letter
     case takes its spelling in `names`. `schema` has the header as it was written.
@@ -43,12 +45,21 @@ class Source:
         sheet: str | None = None,
         types: Mapping[str, str] | None = None,
         missing: Iterable[str] = (),
+        database: str | None = None,
+        schema: str | None = None,
     ) -> None:
         self.name = "standard input" if str(path) == "-" else str(path)
         self.missing = (missing,) if isinstance(missing, str) else tuple(map(str, missing))
-        self.files = self._find_files(path, encoding)
         wanted = [*wanted, *(types or ())]
-        self.parts = [open_part(file, wanted, sheet) for file in self.files]
+        if database is not None:
+            self.name = f"table {self.name!r}"
+            copy = File(self._scratch_file(), self.name)
+            self.parts: list[Part] = [snapshot(database, str(path), schema, copy)]
+        elif schema is not None:
+            raise OptionError("A schema is part of a database, so it needs one.")
+        else:
+            self.parts = [open_part(f, wanted, sheet) for f in self._find_files(path, encoding)]
+        self.files = [part.file for part in self.parts]
         self._note_guesses(encoding)
         self.schema = self._shared_schema()
         check_width(len(self.schema), self.name)
@@ -107,18 +118,23 @@ class Source:
             if str(path) != "-" and given.is_file():
                 return [File(given, self.name, encoding)]
             # A pipe can be read only once, so it is copied.
-            with tempfile.NamedTemporaryFile(prefix="rulegen-", delete=False) as copy:
-                weakref.finalize(self, os.unlink, copy.name)
-                with (
-                    nullcontext(sys.stdin.buffer) if str(path) == "-" else given.open("rb") as pipe
-                ):
-                    shutil.copyfileobj(pipe, copy)
+            with (
+                nullcontext(sys.stdin.buffer) if str(path) == "-" else given.open("rb") as pipe,
+                self._scratch_file().open("wb") as copy,
+            ):
+                shutil.copyfileobj(pipe, copy)
         except FileNotFoundError:
             beside = (str(other) for other in given.parent.glob("*"))
             raise DataError(f"There is no file {path}.{suggest(str(path), beside)}") from None
         except OSError as error:
             raise DataError(f"Cannot read {self.name}: {error.strerror or error}.") from error
         return [File(Path(copy.name), self.name, encoding)]
+
+    def _scratch_file(self) -> Path:
+        """An empty file that only this user can read, and that lasts as long as the source."""
+        with tempfile.NamedTemporaryFile(prefix="rulegen-", delete=False) as file:
+            weakref.finalize(self, Path(file.name).unlink, missing_ok=True)
+        return Path(file.name)
 
     def _shared_schema(self) -> pa.Schema:
         """Parts may order their columns differently, and hold narrower numbers or only gaps."""

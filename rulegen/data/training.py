@@ -26,7 +26,7 @@ from rulegen.files import PathLike
 from rulegen.notes import counted, note
 from rulegen.rules.model import Kind, Label
 
-__all__ = ["Column", "Training", "prepare"]
+__all__ = ["Column", "Training", "column_choices", "prepare"]
 
 _MOST_COMPARED_VALUES = 50_000
 
@@ -72,10 +72,8 @@ def prepare(
 
     `weights` is a column's name, or one number a row. The options are those of `read_table`.
     """
-    target, ignored, kept = str(target), _names(ignore), _names(keep)
-    special = [target, weights] if isinstance(weights, str) else [target]
-    if clash := [name for name in ignored if name in special or name in kept]:
-        raise OptionError(f"Column {clash[0]!r} is needed, so it cannot be ignored.")
+    target = str(target)
+    special, ignored, kept = column_choices(target, ignore, keep, weights)
     frame = _load(table, [*special, *kept], ignored, options)
 
     classes, labels = read_labels(target, frame[target])
@@ -99,6 +97,17 @@ def prepare(
     for column in columns:
         _note_case_twins(column.input.name, column.input.values)
     return Training(target, classes, labels, row_weights, columns, frame)
+
+
+def column_choices(
+    target: str, ignore: Iterable[str], keep: Iterable[str], weights: object
+) -> tuple[list[str], list[str], list[str]]:
+    """The names of the target and any weights, of the ignored columns, and of the kept ones."""
+    ignored, kept = _names(ignore), _names(keep)
+    special = [target, weights] if isinstance(weights, str) else [target]
+    if clash := [name for name in ignored if name in special or name in kept]:
+        raise OptionError(f"Column {clash[0]!r} is needed, so it cannot be ignored.")
+    return special, ignored, kept
 
 
 def _names(names: Iterable[str] | None) -> list[str]:

@@ -1,0 +1,125 @@
+"""Drawing a bounded sample in one pass, without knowing the classes or the number of rows.
+
+Every row has a random draw, and stays while that is below its class's rate. Rates only fall as
+rows are counted, so the sample is the same whatever the batches, and wherever a class first shows.
+"""
+
+import math
+from collections import Counter
+from collections.abc import Hashable, Iterable, Mapping
+from typing import NamedTuple
+
+import numpy as np
+import pyarrow as pa
+from numpy.typing import NDArray
+
+from rulegen.data.styles import TEXT, type_option
+from rulegen.errors import DataError
+from rulegen.large.passes import Batch
+from rulegen.limits import MAX_CLASSES
+
+_LEAST_ROWS = 20  # of a class, so that chance cannot leave it out
+_HIGHEST_RATE = 0.9  # the rest of a rare class is there to measure the rules on
+_SLACK = 1.5  # the sample is thinned when it has grown so many times too large
+
+
+def class_of(cell: object) -> Hashable:
+    """What groups a target's cell with the others of its class. None if it has no label."""
+    if isinstance(cell, str):
+        return cell.strip(" ") or None
+    if isinstance(cell, float) and math.isnan(cell):
+        return None
+    return cell if isinstance(cell, Hashable) else repr(cell)
+
+
+def class_sizes(target: str, cells: Iterable[tuple[object, int]]) -> Counter[Hashable]:
+    sizes: Counter[Hashable] = Counter()
+    for cell, rows in cells:
+        if rows and (key := class_of(cell)) is not None:
+            sizes[key] += rows
+    if len(sizes) > MAX_CLASSES:
+        raise DataError(
+            f"The target {target!r} has more than {MAX_CLASSES:,} different values. rulegen learns "
+            "classes, so group a measurement into ranges first. If a column was misread, see "
+            f"{type_option(target, TEXT)}."
+        )
+    return sizes
+
+
+class _Piece(NamedTuple):
+    table: pa.Table
+    positions: NDArray[np.uint64]
+    draws: NDArray[np.float64]
+    codes: NDArray[np.integer]
+    classes: list[Hashable]  # by code
+
+
+class Drawing:
+    """About `most` rows, or all if there are no more. `expected` class sizes save thinning."""
+
+    def __init__(self, target: str, most: int, seed: int, expected: Mapping[Hashable, int]) -> None:
+        self._target, self._most, self._seed, self._expected = target, most, seed, expected
+        self.sizes: Counter[Hashable] = Counter()
+        self._pieces: list[_Piece] = []
+
+    def add(self, batch: Batch, codes: NDArray[np.integer], classes: list[Hashable]) -> None:
+        """Row i is of `classes[codes[i]]`."""
+        self._count(zip(classes, np.bincount(codes).tolist(), strict=False))
+        piece = _Piece(batch.table, batch.positions, batch.draws(self._seed), codes, classes)
+        self._pieces.append(_thinned(piece, self._rates()))
+        self._thin(_SLACK)
+
+    def __add__(self, other: "Drawing") -> "Drawing":
+        self._count(other.sizes.items())
+        self._pieces += other._pieces
+        self._thin(_SLACK)
+        return self
+
+    def rows(self) -> pa.Table:
+        """The sample, in the table's order."""
+        self._thin(0)
+        (piece,) = self._pieces
+        return piece.table.take(piece.positions.argsort())
+
+    def _count(self, cells: Iterable[tuple[object, int]]) -> None:
+        self.sizes = class_sizes(self._target, [*self.sizes.items(), *cells])
+
+    def _rates(self) -> dict[Hashable, float]:
+        """Classes are drawn in proportion to the square roots of their sizes."""
+        sizes = self.sizes | Counter(self._expected)
+        if sizes.total() <= self._most:
+            return dict.fromkeys(sizes, 1.0)
+        per_root = self._most / math.fsum(map(math.sqrt, sizes.values()))
+        return {
+            key: max(min(per_root / math.sqrt(size), _HIGHEST_RATE), _LEAST_ROWS / size)
+            for key, size in sizes.items()
+        }
+
+    def _thin(self, slack: float) -> None:
+        """Join the pieces as well, since a table of any length may have that many batches."""
+        held = sum(len(piece.draws) + _LEAST_ROWS for piece in self._pieces)
+        if held <= slack * self._most:
+            return
+        rates = self._rates()
+        pieces = [_thinned(piece, rates) for piece in self._pieces]
+        code_of = {key: code for code, key in enumerate(rates)}
+        codes = [
+            np.array([code_of.get(key, 0) for key in piece.classes])[piece.codes]
+            for piece in pieces
+        ]
+        self._pieces = [
+            _Piece(
+                pa.concat_tables(piece.table for piece in pieces).combine_chunks(),
+                np.concatenate([piece.positions for piece in pieces]),
+                np.concatenate([piece.draws for piece in pieces]),
+                np.concatenate(codes),
+                list(code_of) or [None],
+            )
+        ]
+
+
+def _thinned(piece: _Piece, rates: Mapping[Hashable, float]) -> _Piece:
+    limits = np.array([rates.get(key, 0.0) for key in piece.classes])
+    rows = np.flatnonzero(piece.draws < limits[piece.codes])
+    arrays = piece.positions[rows], piece.draws[rows], piece.codes[rows]
+    return _Piece(piece.table.take(rows), *arrays, piece.classes)

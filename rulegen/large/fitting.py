@@ -1,0 +1,89 @@
+"""Rules fitted to the sample of a large table, then counted and measured on all its rows."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from rulegen.large.coding import labels_of
+from rulegen.large.passes import Batch
+from rulegen.large.sample import Sample
+from rulegen.rules.confusion import Confusion
+from rulegen.rules.interpret import Interpreter
+from rulegen.rules.model import Model, tally
+from rulegen.rules.surprises import Surprises
+from rulegen.simplify.fitting import Fit, Request, with_counts
+
+
+class Outside(NamedTuple):
+    """How rules fare on the rows outside the sample, with each class at its share of the table."""
+
+    rows: int
+    accuracy: float
+    balanced_accuracy: float
+    baseline: float
+
+
+class LargeFit(Fit):
+    def __init__(self, sample: Sample, request: Request, **search: float) -> None:
+        least_rows, training = request.budget.least_rows, sample.training
+        budget = replace(request.budget, least_rows=-(-least_rows * len(training) // len(sample)))
+        super().__init__(training, replace(request, budget=budget), **search)
+        self.sample, self.least_rows = sample, least_rows
+
+    def counted_model_at(self, step: int) -> Model:
+        return self.counted_models_at([step])[0]
+
+    def counted_models_at(self, steps: Sequence[int]) -> list[Model]:
+        """One pass counts them all, unless the sample overstated the rows of some rule."""
+        models = [self.model_at(step) for step in steps]
+        while True:
+            counts = _with_counts(models, self.sample)
+            models = list(map(self._without_small_rule, counts))
+            if [model.rule_count for model in models] == [model.rule_count for model in counts]:
+                return counts
+
+    def _without_small_rule(self, model: Model) -> Model:
+        small = [rule for rule in model.goal.rules if rule.rows < self.least_rows][-1:]
+        rules = tuple(rule for rule in model.goal.rules if rule not in small)
+        return self._model(rules, model.goal.otherwise)
+
+
+def outside(model: Model, sample: Sample) -> Outside:
+    """It takes no pass: those rows' counts are the rules' own, less the sample's."""
+    whole, inside = Confusion(model.goal), Confusion(with_counts(model, sample.training).goal)
+    rows = whole.actual - inside.actual
+    right = whole.cells - inside.cells
+    recalls = [right[label, label] / rows[label] for label in rows]
+    accuracy = np.average(recalls, weights=[whole.actual[label] for label in rows])
+    return Outside(rows.total(), float(accuracy), float(np.mean(recalls)), whole.baseline)
+
+
+def _with_counts(models: Sequence[Model], sample: Sample) -> list[Model]:
+    target, classes = sample.training.target, sample.training.classes
+    shape = len(models), max(len(model.goal.all_rules) for model in models), len(classes)
+
+    def count(batches: Iterator[Batch]) -> NDArray[np.int64]:
+        interpreters, counts = list(map(Interpreter, models)), np.zeros(shape, np.int64)
+        for batch in batches:
+            labels = labels_of(batch.table[target], target, classes)
+            table = batch.table if labels.min() >= 0 else batch.table.filter(labels >= 0)
+            for interpreter, cells in zip(interpreters, counts, strict=True):
+                fired = interpreter.fired(table, Surprises(rows=batch.before))[-1]
+                pairs = fired.astype(np.intp) * len(classes) + labels[labels >= 0]
+                cells += np.bincount(pairs, minlength=cells.size).reshape(cells.shape)
+        return counts
+
+    names = dict.fromkeys(column.name for model in models for column in model.used_inputs)
+    found = sample.table.fold("counting the rows of each rule", [*names, target], count)
+    results = []
+    for model, counts in zip(models, found.tolist(), strict=True):
+        *rules, otherwise = (
+            replace(rule, counts=tally(classes, rows))
+            for rule, rows in zip(model.goal.all_rules, counts, strict=False)
+        )
+        decision = replace(model.goal, rules=tuple(rules), otherwise=otherwise)
+        results.append(replace(model, decisions=(decision,)))
+    return results

@@ -1,0 +1,172 @@
+"""Deciding whether a table is large, and the first pass over one that is."""
+
+import os
+from collections.abc import Hashable, Iterable, Iterator
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+from numpy.typing import ArrayLike, NDArray
+
+from rulegen.data.frames import Column, read_column
+from rulegen.data.reading import to_frame
+from rulegen.data.source import Source, require_names
+from rulegen.data.training import Training, column_choices, prepare
+from rulegen.errors import DataError, OptionError, some_of
+from rulegen.induction.settings import whole_number
+from rulegen.large.census import MOST_TEXTS, Cells, Census
+from rulegen.large.coding import values_of
+from rulegen.large.drawing import Drawing, class_sizes
+from rulegen.large.passes import Batch, LargeTable
+from rulegen.large.spark_scoring import is_spark
+from rulegen.large.streamed import StreamedTable
+from rulegen.limits import MAX_CLASSES
+from rulegen.notes import counted, note
+from rulegen.rules.columns import read_texts
+from rulegen.rules.model import Input, Kind
+
+# Fixed, and not read from the machine, so that a table gives the same rules on any.
+MEMORY_CELLS = 50_000_000
+SAMPLE_ROWS = 196_000  # chance will not take it past the rows that the simplifier fits
+SAMPLE_CELLS = 20_000_000
+
+
+@dataclass(frozen=True, eq=False)
+class Sample:
+    """Rows that stand for a large table, and the table itself for further passes."""
+
+    training: Training  # weighted to undo the rates; its inputs describe all rows
+    table: LargeTable
+    census: Census
+    sizes: NDArray[np.int64]  # the table's rows of each class
+    weights_column: str | None
+
+    def __len__(self) -> int:
+        """The table's labelled rows."""
+        return int(self.sizes.sum())
+
+
+def load(
+    table: Any,
+    target: str,
+    *,
+    ignore: Iterable[str] = (),
+    keep: Iterable[str] = (),
+    weights: str | ArrayLike | None = None,
+    seed: int = 0,
+    **reading: Any,
+) -> Training | Sample:
+    """As `prepare`, but a table of more than MEMORY_CELLS, or on Spark, gives a sample."""
+    if isinstance(table, Training | Sample):
+        return table
+    target = str(target)
+    special, ignored, kept = column_choices(target, ignore, keep, weights)
+    needed, seed = [*special, *kept], whole_number("seed", seed, 0, 2**64 - 1)
+    column = weights if isinstance(weights, str) else None
+    if isinstance(table, str | os.PathLike):
+        table, reading = Source(table, [*needed, *ignored], **reading), {}
+    large: LargeTable
+    if is_spark(table):
+        from rulegen.large.spark import SparkTable
+
+        if any(reading.values()) or weights is not column:
+            raise OptionError("A Spark DataFrame is read as it is, and its weights are a column.")
+        large = SparkTable(table)
+    # Whoever holds a weight for each row has the memory for the rows.
+    elif isinstance(table, Source) and weights is column and _is_large(table, ignored):
+        large = StreamedTable(table, set(ignored))
+    else:
+        return prepare(table, target, ignore=ignored, keep=kept, weights=weights, **reading)
+    require_names([*needed, *ignored, *large.names], large.names, large.name, may_repeat=ignored)
+    return _sampled(large, target, ignored, kept, column, seed)
+
+
+def _is_large(source: Source, ignored: list[str]) -> bool:
+    return source.estimate_rows() * len(set(source.names) - set(ignored)) > MEMORY_CELLS
+
+
+def _sampled(
+    table: LargeTable,
+    target: str,
+    ignored: list[str],
+    kept: list[str],
+    weights: str | None,
+    seed: int,
+) -> Training | Sample:
+    names = [name for name in table.names if name not in ignored]
+    most = min(SAMPLE_ROWS, SAMPLE_CELLS // len(names))
+    expected = class_sizes(target, table.preview(target, 10 * MAX_CLASSES))
+
+    def take_census(batches: Iterator[Batch]) -> Census:
+        census = Census(target, weights, Drawing(target, most, seed, expected))
+        for batch in batches:
+            census.add(batch)
+        return census
+
+    census = table.fold("drawing a sample", names, take_census)
+    rows, sizes = census.drawing.rows(), census.drawing.sizes
+    if not sizes:
+        raise DataError(f"No row has a label: the target {target!r} is empty.")
+    if census.unlabelled:
+        note(f"Left out {counted(census.unlabelled, 'row')} with no label in {target!r}.")
+    if len(rows) == sizes.total():
+        return prepare(to_frame(rows), target, keep=kept, weights=weights)
+
+    repeating = _repeating(census, sizes.total())
+    training = prepare(to_frame(rows), target, keep=[*kept, *repeating], weights=weights)
+    by_class = class_totals(sizes, training).astype(np.int64)
+    stands_for = by_class / np.bincount(training.labels) * (len(training) / by_class.sum())
+    own = 1.0 if training.weights is None else training.weights
+    columns = _whole_table_columns(training, rows, census, kept)
+    training = replace(training, weights=own * stands_for[training.labels], columns=columns)
+    return Sample(training, table, census, by_class, weights)
+
+
+def class_totals(totals: Any, training: Training) -> NDArray[np.float64]:
+    """A census's figure for each of the classes, in their order."""
+    by_label: dict[Hashable, float] = dict(totals)
+    if isinstance(training.classes[0], str):  # ordered levels may be stored as integers
+        by_label = {str(key): total for key, total in by_label.items()}
+    return np.array([by_label.get(label, 0) for label in training.classes], np.float64)
+
+
+def _repeating(census: Census, rows: int) -> list[str]:
+    """Columns that are no identifiers, though their values may all differ in a sample."""
+    tallies = census.columns.items()
+    known = [(name, each.values) for name, each in tallies if isinstance(each, Cells)]
+    return [name for name, values in known if values is not None and 2 * len(values) < rows]
+
+
+def _whole_table_columns(
+    training: Training, rows: pa.Table, census: Census, kept: list[str]
+) -> tuple[Column, ...]:
+    inputs = {each.input.name: _whole_table_input(each.input, census) for each in training.columns}
+    if varied := [name for name, column in inputs.items() if column is None]:
+        reason = f"in a large table, text may have at most {MOST_TEXTS:,} different values."
+        if refused := [name for name in varied if name in kept]:
+            raise DataError(f"Cannot keep {some_of(refused)}: {reason}")
+        note(f"Left out {some_of(varied)}: {reason}")
+    if len(varied) == len(inputs):
+        raise DataError("There is no column to learn from, besides the target and those left out.")
+    return tuple(Column(each, values_of(each, rows[each.name])) for each in inputs.values() if each)
+
+
+def _whole_table_input(sampled: Input, census: Census) -> Input | None:
+    """The kind, the known values and the gaps that all rows show. None for too varied a text."""
+    tally = census.columns.get(sampled.name)
+    if not isinstance(tally, Cells):
+        return replace(sampled, gaps=census.drawing.sizes.total() if tally is None else tally.gaps)
+    column = sampled
+    if tally.values is None:
+        if sampled.kind in (Kind.TEXT, Kind.ORDERED):
+            return None
+    elif sampled.kind is Kind.ORDERED:
+        levels = dict.fromkeys([*sampled.values, *read_texts(sampled, tally.values)[1]])
+        column = replace(sampled, values=tuple(levels))
+    elif len(tally.values) and (
+        found := read_column(sampled.name, pd.Series(tally.values.to_pylist()))
+    ):
+        column = found.input
+    return replace(column, gaps=tally.gaps_as(column.kind))

@@ -1,0 +1,197 @@
+"""A Spark DataFrame as a large table. Spark schedules, caches, shuffles and retries.
+
+Each task turns its share into pickled results, which travel as one binary column.
+"""
+
+from __future__ import annotations
+
+import math
+import pickle
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import contextmanager
+from functools import reduce
+from itertools import chain
+from operator import add
+from typing import TYPE_CHECKING, Any
+
+import pyarrow as pa
+from py4j.protocol import Py4JJavaError
+from pyspark import StorageLevel, TaskContext
+from pyspark.errors import PySparkException
+from pyspark.sql import functions
+
+from rulegen.data.cells import batch_rows
+from rulegen.errors import DataError, RulegenError
+from rulegen.large.passes import Batch, Block, Blocks, LargeTable, Merge, Result, joined
+
+if TYPE_CHECKING:
+    from pyspark.sql import DataFrame
+
+Keyed = Iterable[tuple[int, Any]]
+Reader = Callable[[Iterable[pa.RecordBatch]], Iterator[Any]]
+
+MOST_COLLECTED = 16  # partial results that the driver holds at once; executors merge the rest
+
+_PARCELS = "key int, parcel binary"
+
+
+class SparkTable(LargeTable):
+    def __init__(self, frame: DataFrame) -> None:
+        self.name, self.names = "the Spark DataFrame", list(frame.columns)
+        # Positions stand for the names, which may hold dots or differ only in case.
+        self._frame = frame.toDF(*(f"c{at}" for at in range(len(self.names))))
+        self._partitions, self._rows = 1, 0
+
+    def preview(self, column: str, most: int) -> list[tuple[object, int]]:
+        self.start_pass("counting the classes")
+        cells = self._select([column]).toDF("cell")
+        numbered = cells.withColumn("partition", functions.spark_partition_id())
+        counts = numbered.groupBy("cell").agg(functions.count("*"), functions.max("partition"))
+        with _explained():
+            found = counts.limit(most).collect()
+        self._partitions = 1 + max((last for _, _, last in found), default=0)
+        self._rows = sum(rows for _, rows, _ in found)
+        return [(cell, rows) for cell, rows, _ in found]
+
+    def fold(
+        self,
+        purpose: str,
+        columns: Sequence[str],
+        work: Callable[[Iterator[Batch]], Result],
+        merge: Merge = add,
+    ) -> Result:
+        return self.merged(purpose, self._select(columns), _batch_reader(columns), work, merge)
+
+    @contextmanager
+    def encoded(self, columns: Sequence[str], encode: Callable[[Batch], Block]) -> Iterator[Blocks]:
+        blocks = _mapped(
+            self._select(columns),
+            _batch_reader(columns),
+            lambda batches: ((0, encode(batch)) for batch in batches),
+        ).persist(StorageLevel.MEMORY_AND_DISK)
+        try:
+            yield _CachedBlocks(self, blocks)
+        finally:
+            blocks.unpersist()
+
+    def merged(
+        self,
+        purpose: str,
+        frame: DataFrame,
+        read: Reader,
+        work: Callable[[Iterator[Any]], Result],
+        merge: Merge,
+    ) -> Result:
+        parcels = _mapped(frame, read, lambda share: [(0, work(share))])
+        if self._partitions > MOST_COLLECTED:
+            merging = parcels.repartition(min(math.isqrt(self._partitions), MOST_COLLECTED))
+            parcels = _mapped(merging, _opened, lambda results: [(0, reduce(merge, results))])
+        results: list[Result] = self.collected(purpose, parcels)
+        if not results:
+            raise DataError(f"There are no rows in {self.name}: it is empty.")
+        return reduce(merge, results)
+
+    def collected(self, purpose: str, parcels: DataFrame) -> list[Any]:
+        self.start_pass(purpose)(self._rows)
+        with _explained():
+            return [_open(row.parcel) for row in parcels.collect()]
+
+    def _select(self, columns: Sequence[str]) -> DataFrame:
+        positions = {name: at for at, name in enumerate(self.names)}
+        return self._frame.select([f"c{positions[name]}" for name in columns])
+
+
+class _CachedBlocks(Blocks):
+    """Spark encodes a partition again if the executor that cached it is lost."""
+
+    def __init__(self, table: SparkTable, blocks: DataFrame) -> None:
+        self._table, self._blocks = table, blocks
+
+    def fold(
+        self, purpose: str, work: Callable[[Iterator[Block]], Result], merge: Merge = add
+    ) -> Result:
+        return self._table.merged(purpose, self._blocks, _opened, work, merge)
+
+    def regroup(
+        self,
+        purpose: str,
+        deal: Callable[[Iterator[Block]], Iterable[tuple[int, Block]]],
+        work: Callable[[Block], Result],
+    ) -> list[Result]:
+        def work_on_group(group: pa.Table) -> pa.Table:
+            results = _packed(
+                _opened(group.to_batches()), lambda pieces: [(0, work(joined(list(pieces))))]
+            )
+            return pa.Table.from_batches(list(results))
+
+        groups = _mapped(self._blocks, _opened, deal).groupBy("key")
+        return self._table.collected(purpose, groups.applyInArrow(work_on_group, _PARCELS))
+
+
+def _mapped(frame: DataFrame, read: Reader, work: Callable[[Iterator[Any]], Keyed]) -> DataFrame:
+    def task(batches: Iterable[pa.RecordBatch]) -> Iterator[pa.RecordBatch]:
+        return _packed(read(batches), work)
+
+    return frame.mapInArrow(task, _PARCELS)
+
+
+def _packed(
+    share: Iterator[Any], work: Callable[[Iterator[Any]], Keyed]
+) -> Iterator[pa.RecordBatch]:
+    """A user's error travels as a result, so that Spark neither retries nor buries it."""
+    try:
+        if (first := next(share, None)) is not None:
+            for key, result in work(chain([first], share)):
+                yield _parcel(key, result)
+    except RulegenError as error:
+        yield _parcel(0, error)
+
+
+def _parcel(key: int, content: object) -> pa.RecordBatch:
+    columns = pa.array([key], pa.int32()), pa.array([pickle.dumps(content, 5)], pa.binary())
+    return pa.RecordBatch.from_arrays(columns, ["key", "parcel"])
+
+
+def _opened(batches: Iterable[pa.RecordBatch]) -> Iterator[Any]:
+    return (_open(cell.as_buffer()) for batch in batches for cell in batch.column("parcel"))
+
+
+def _open(parcel: bytes) -> Any:
+    content = pickle.loads(parcel)
+    if isinstance(content, RulegenError):
+        raise content
+    return content
+
+
+def _batch_reader(columns: Sequence[str]) -> Reader:
+    def read(batches: Iterable[pa.RecordBatch]) -> Iterator[Batch]:
+        task, before = TaskContext.get(), 0
+        for table in _gathered(batches):
+            yield Batch(table.rename_columns(columns), before, task.partitionId() if task else 0)
+            before += len(table)
+
+    return read
+
+
+def _gathered(batches: Iterable[pa.RecordBatch]) -> Iterator[pa.Table]:
+    """Spark's batches are too short to repay the work that is done once for each."""
+    waiting, rows = [], 0
+    for batch in batches:
+        waiting.append(batch)
+        rows += len(batch)
+        if rows >= batch_rows(batch.schema):
+            yield pa.Table.from_batches(waiting)
+            waiting, rows = [], 0
+    if rows:
+        yield pa.Table.from_batches(waiting)
+
+
+@contextmanager
+def _explained() -> Iterator[None]:
+    try:
+        yield
+    except (Py4JJavaError, PySparkException) as error:
+        reason = str(getattr(error, "java_exception", error)).strip().splitlines()[0]
+        if "No module named 'rulegen'" in str(error):
+            reason = "rulegen is not installed on its executors"
+        raise DataError(f"Spark could not finish the pass: {reason.rstrip('.')}.") from error
