@@ -11,7 +11,7 @@ from dataclasses import replace
 from functools import cached_property
 from itertools import pairwise
 
-from rulegen.notes import counted, note, progress
+from rulegen.notes import note, progress
 from rulegen.rules.flatten import flattened
 from rulegen.rules.heirs import with_true_counts
 from rulegen.rules.model import Decision, Model, Rule, Test
@@ -19,6 +19,8 @@ from rulegen.rules.reasoning.axes import MISSING
 from rulegen.rules.reasoning.regions import Region
 from rulegen.rules.reasoning.search import Goal, Search, Undecided
 from rulegen.rules.reasoning.space import Space, upstream
+
+_PATIENCE = 200  # undecided searches, after which the rest of a decision is left as it is
 
 
 def shorten(model: Model) -> Model:
@@ -41,8 +43,8 @@ def _shortened(model: Model) -> Decision:
     editor = _settled(editor)
     if editor.undecided:
         note(
-            f"Could not decide {counted(editor.undecided, 'possible cut')} in "
-            f"{model.goal.name!r} within the work limit, so those tests and rules stay."
+            f"Could not decide within the work limit whether all of {model.goal.name!r} is "
+            "needed. What was in doubt stays."
         )
     return with_true_counts(model, editor.model)
 
@@ -62,12 +64,12 @@ def _settled(editor: "_Editor") -> "_Editor":
 class _Editor:
     """The passes over a model's last decision. Each gives the new rules, without the ELSE."""
 
-    def __init__(self, model: Model) -> None:
+    def __init__(self, model: Model, undecided: int = 0) -> None:
         self.model = model
         self.rules = model.goal.rules
         self.space = Space(model)
         self.listed = self.space.lists[0][-1]
-        self.undecided = 0
+        self.undecided = undecided
 
     def after(self, rules: list[Rule]) -> "_Editor":
         """An editor of the new rules; this one if they are not new."""
@@ -81,7 +83,8 @@ class _Editor:
                 rules = rules[:position]
                 break
         goal = replace(self.model.goal, rules=tuple(rules), otherwise=otherwise)
-        return _Editor(replace(self.model, decisions=(*self.model.decisions[:-1], goal)))
+        decisions = (*self.model.decisions[:-1], goal)
+        return _Editor(replace(self.model, decisions=decisions), self.undecided)
 
     def with_tidy_tests(self) -> list[Rule]:
         """Each column's tests merged into the fewest, without the rules that contradict."""
@@ -226,6 +229,8 @@ class _Editor:
         return self.space.new_search()
 
     def _may_exist(self, region: Region | None, goal: Goal) -> bool:
+        if self.undecided >= _PATIENCE:
+            return True
         try:
             return self._search.find_in(region, goal) is not None
         except Undecided:

@@ -19,6 +19,7 @@ Cost = Callable[[Box], tuple[float, ...]]
 
 RESERVE = 100_000  # splits at the start; one question may use a quarter of what is left
 INCOME = 50  # splits added with each question, so that hard ones never starve the easy ones
+_RULES_AT_FULL_INCOME = 2_000  # longer files get less for each question, which bounds the total
 _AXES_PER_SPLIT = 32  # a split of a box with many axes takes longer, and counts as several
 
 
@@ -40,6 +41,7 @@ class Search:
         self.index = index
         self._decided = decided
         self._credit = RESERVE
+        self._income = min(INCOME, 1 + INCOME * _RULES_AT_FULL_INCOME // len(index.boxes))
         self._culprit = 0
         self._chain_goals: dict[tuple[int, int], Goal] = {}
 
@@ -81,7 +83,7 @@ class Search:
             return None
         start.barred = barred
         self._culprit = 0
-        self._credit += INCOME
+        self._credit += self._income
         floor = self._credit - self._credit // 4
         order = count(0, -1)
         queue: list[tuple[tuple[float, ...], int, Region, int]] = []
