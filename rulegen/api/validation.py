@@ -65,12 +65,12 @@ class Validation:
         return {"method": self.method, **means, "trials": [asdict(each) for each in self.trials]}
 
     def __repr__(self) -> str:
-        size = f"{self._mean('rules'):,.1f} rules, {self._mean('conditions'):,.1f} conditions"
+        size = ", ".join(_so_many(self._mean(f"{noun}s"), noun) for noun in ("rule", "condition"))
         text = (
             f"Accuracy           {percent(self.accuracy):>6}  {self.method}\n"
             f"Balanced accuracy  {percent(self.balanced_accuracy):>6}\n"
             f"Baseline           {percent(self.baseline):>6}  always the commonest class\n"
-            f"Training accuracy  {percent(self.training_accuracy):>6}  {size.replace('.0 ', ' ')}"
+            f"Training accuracy  {percent(self.training_accuracy):>6}  {size}"
         )
         if len(self.trials) == 1:
             return text
@@ -156,6 +156,11 @@ def growth_curve(
     return pd.DataFrame(
         curve[::-1], columns=["depth", "leaves", "training_error", "held_out_error"]
     )
+
+
+def _so_many(mean: float, noun: str) -> str:
+    rounded = round(mean, 1)
+    return counted(int(rounded), noun) if rounded.is_integer() else f"{rounded:,} {noun}s"
 
 
 def _job(table: Table, target: str, seed: int, options: dict[str, Any]) -> _Job:

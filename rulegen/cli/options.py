@@ -10,6 +10,9 @@ import click
 from rulegen.errors import OptionError
 from rulegen.files import check_output
 
+Command = Callable[..., Any]
+Decorator = Callable[[Command], Command]
+
 
 def _parse_types(_: click.Context, __: click.Parameter, given: tuple[str, ...]) -> dict[str, str]:
     types = {}
@@ -22,7 +25,7 @@ def _parse_types(_: click.Context, __: click.Parameter, given: tuple[str, ...]) 
     return types
 
 
-_OPTIONS = {
+_OPTIONS: dict[str, Decorator] = {
     "types": click.option(
         "--type",
         "types",
@@ -42,18 +45,27 @@ _OPTIONS = {
 }
 
 
-def reading_options(command: Callable[..., Any]) -> Callable[..., Any]:
+def gathered(argument: str, options: dict[str, Decorator]) -> Decorator:
+    """A decorator that adds the options, and passes those that were given as one dict."""
+
+    def decorate(command: Command) -> Command:
+        @wraps(command)
+        def with_dict(**named: Any) -> Any:
+            values = {name: named.pop(name) for name in options}
+            given = {name: value for name, value in values.items() if value not in (None, (), {})}
+            return command(**named, **{argument: given})
+
+        decorated: Command = with_dict
+        for option in reversed(options.values()):
+            decorated = option(decorated)
+        return decorated
+
+    return decorate
+
+
+def reading_options(command: Command) -> Command:
     """Add the options, and pass those that were given as one argument, `reading`."""
-
-    @wraps(command)
-    def with_reading(*arguments: Any, **named: Any) -> Any:
-        reading = {name: value for name in _OPTIONS if (value := named.pop(name))}
-        return command(*arguments, reading=reading, **named)
-
-    decorated: Callable[..., Any] = with_reading
-    for option in reversed(_OPTIONS.values()):
-        decorated = option(decorated)
-    return decorated
+    return gathered("reading", _OPTIONS)(command)
 
 
 def source_options(command: Callable[..., Any]) -> Callable[..., Any]:

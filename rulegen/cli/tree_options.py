@@ -1,14 +1,11 @@
 """The options of every command that learns from a table."""
 
-from collections.abc import Callable, Mapping
-from functools import wraps
 from typing import Any
 
 import click
 
+from rulegen.cli.options import Decorator, gathered
 from rulegen.induction.settings import ALGORITHMS, CATEGORY_SPLITS, CRITERIA, PRUNINGS
-
-Command = Callable[..., Any]
 
 
 def _parse_class_weight(
@@ -26,7 +23,7 @@ def _parse_class_weight(
     return weights or None
 
 
-def _option(name: str, help: str, **how: Any) -> tuple[str, Callable[[Command], Command]]:
+def _option(name: str, help: str, **how: Any) -> tuple[str, Decorator]:
     flag = name.replace("_", "-")
     flags = f"--{flag}/--no-{flag}" if how.get("is_flag") else f"--{flag}"
     default = {} if how.get("multiple") else {"default": None}
@@ -35,24 +32,6 @@ def _option(name: str, help: str, **how: Any) -> tuple[str, Callable[[Command], 
 
 def _one_of(choices: tuple[str, ...]) -> str:
     return ", ".join(choice.replace("_", "-") for choice in choices)
-
-
-def _gathered(argument: str, options: Mapping[str, Callable[[Command], Command]]) -> Command:
-    """A decorator that adds the options, and passes those that were given as one dict."""
-
-    def decorate(command: Command) -> Command:
-        @wraps(command)
-        def with_dict(**named: Any) -> Any:
-            values = {name: named.pop(name) for name in options}
-            given = {name: value for name, value in values.items() if value not in (None, ())}
-            return command(**named, **{argument: given})
-
-        decorated: Command = with_dict
-        for option in reversed(options.values()):
-            decorated = option(decorated)
-        return decorated
-
-    return decorate
 
 
 _COLUMNS = [
@@ -90,5 +69,5 @@ _GROWING = [
 target_option = click.option(
     "-t", "--target", required=True, metavar="COLUMN", help="The column to predict."
 )
-column_options = _gathered("columns", dict(_COLUMNS))  # the arguments of `prepare`
-tree_options = _gathered("growing", dict(_GROWING))  # those of `grow` and `learn`
+column_options = gathered("columns", dict(_COLUMNS))  # the arguments of `prepare`
+tree_options = gathered("growing", dict(_GROWING))  # those of `grow` and `learn`

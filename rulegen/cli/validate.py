@@ -4,23 +4,25 @@ from typing import Any
 
 import click
 
+from rulegen.cli.budget_options import budget_options
 from rulegen.cli.console import json_option, show, show_json
-from rulegen.cli.options import reading_options
+from rulegen.cli.options import source_options
 from rulegen.cli.tree_options import column_options, target_option, tree_options
 from rulegen.errors import OptionError
 
 
 @click.command()
-@click.argument("data")
+@click.argument("data", required=False)
 @target_option
 @click.option("--folds", type=int, help="Stratified folds. The default is 5.")
 @click.option("--holdout", "share", type=float, metavar="SHARE", help="Hold out one share instead.")
 @click.option("--tree", "is_tree", is_flag=True, help="Measure the tree, and not the short rules.")
 @click.option("--curve", is_flag=True, help="Show training and held-out error as the tree grows.")
 @json_option
+@budget_options
 @column_options
 @tree_options
-@reading_options
+@source_options
 def validate(
     data: str,
     target: str,
@@ -29,6 +31,7 @@ def validate(
     is_tree: bool,
     curve: bool,
     as_json: bool,
+    budgets: dict[str, Any],
     columns: dict[str, Any],
     growing: dict[str, Any],
     reading: dict[str, Any],
@@ -41,9 +44,13 @@ def validate(
 
     if folds is not None and (curve or share is not None):
         raise OptionError("--folds cannot go with --holdout or --curve, which hold out one share.")
+    if budgets and (curve or is_tree):
+        raise OptionError("Budgets and costs steer the short rules, and not --tree or --curve.")
     training = prepare(data, target, **columns, **reading)
     split = {"folds": folds, "share": share}
-    options = growing | {name: value for name, value in split.items() if value is not None}
+    options: dict[str, Any] = (
+        growing | budgets | {name: value for name, value in split.items() if value is not None}
+    )
     if curve:
         points = growth_curve(training, target, **options)
         rows = [

@@ -94,7 +94,7 @@ def sharp_edges(
     suspects = suspects[np.argsort(-contrast[suspects], kind="stable")[:_MOST_SUSPECTS]]
     is_suspect = np.zeros(bins + 1, bool)
     is_suspect[suspects + 1] = True
-    rows = np.flatnonzero(is_suspect.take(codes))
+    rows = np.flatnonzero(is_suspect[codes])
     windows = []
     for suspect in suspects:
         inside = rows[codes[rows] == suspect + 1]

@@ -11,7 +11,7 @@ import numpy as np
 from numba.cpython.unsafe.numbers import trailing_zeros
 
 from rulegen.induction.impurity import TIE, cost, cost_from, with_class
-from rulegen.induction.nodes import Floats, Ints, Record
+from rulegen.induction.nodes import Floats, Ints, Record, int64
 from rulegen.induction.plan import CUT, ONE_VS_REST, ORDERINGS, Scratch
 from rulegen.kernels import inner
 
@@ -95,7 +95,7 @@ def divide_in_two(
     rows = parts[0, classes]
     for value in range(values):
         branch[value] = 0
-    best, best_step = cost(parts, np.int64(0), classes, impurity) - bar * weight, -1
+    best, best_step = cost(parts, int64(0), classes, impurity) - bar * weight, -1
     moved_rows = 0.0
     for step in range(steps):
         mover = np.uint32(moves[step])

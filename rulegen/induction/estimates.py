@@ -5,7 +5,7 @@ from statistics import NormalDist
 
 import numpy as np
 
-from rulegen.induction.nodes import LEAF, Codes, Floats, Ints, Nodes, Records
+from rulegen.induction.nodes import LEAF, Codes, Floats, Ints, Nodes, Records, int64
 from rulegen.induction.routing import Sorter, add_rows, code_count, descend, partition, sorter_for
 from rulegen.induction.weighing import counted_rows
 from rulegen.kernels import inner, kernel
@@ -92,7 +92,7 @@ def _prune_and_raise(
     while waiting:
         waiting -= 1
         is_entered = stack[waiting] >= 0
-        at = np.int64(stack[waiting] if is_entered else -1 - stack[waiting])
+        at = int64(stack[waiting] if is_entered else -1 - stack[waiting])
         node, start, end = nodes[at], spans[at, 0], spans[at, 1]
         if is_entered and node.feature >= 0:
             partition(nodes, keys, at, codes, sorter)
@@ -108,7 +108,7 @@ def _prune_and_raise(
             estimates[at] = _estimate(counts, at, confidence, z)
             continue
 
-        as_is, largest = 0.0, np.int64(node.first)
+        as_is, largest = 0.0, int64(node.first)
         for child in range(node.first, node.first + node.fan):
             as_is += estimates[child]
             largest = child if counts[child, width - 1] > counts[largest, width - 1] else largest
@@ -124,9 +124,9 @@ def _prune_and_raise(
                     others += 1
             trial.spans[largest, 0], trial.spans[largest, 1] = 0, others
             descend(nodes, keys, largest, codes, trial, leaves)
-            raised, position = estimates[largest], np.int64(0)
+            raised, position = estimates[largest], int64(0)
             while position < others:
-                leaf = np.int64(leaves[trial.rows[position]])
+                leaf = int64(leaves[trial.rows[position]])
                 for label in range(width):
                     trial_counts[leaf, label] = counts[leaf, label]
                 add_rows(trial_counts, leaf, cases, trial.rows, position, trial.spans[leaf, 1])

@@ -3,7 +3,7 @@
 import numpy as np
 
 from rulegen.induction.histograms import count_rows, table_from_histogram, table_from_rows
-from rulegen.induction.nodes import LEAF, OPEN, Codes, Floats, Ints, Record, Records
+from rulegen.induction.nodes import LEAF, OPEN, Codes, Floats, Ints, Record, Records, int64
 from rulegen.induction.plan import CUT, Scratch
 from rulegen.induction.ranges import RangeScratch
 from rulegen.induction.routing import Sorter, partition
@@ -31,11 +31,11 @@ def grow_subtree(
     """
     plan, rows, spans, stack = plans[0], sorter.rows, sorter.spans, sorter.stack
     counted = -1 if len(rows) else 0  # the node that the histogram is of
-    stack[0], waiting = 0, np.int64(can_split(plan, nodes[0], counts, np.int64(0)))
+    stack[0], waiting = 0, int64(can_split(plan, nodes[0], counts, int64(0)))
     nodes[0].feature = LEAF
     while waiting and max(plan.node_count, plan.key_count) + plan.widest <= len(nodes):
         waiting -= 1
-        at = np.int64(stack[waiting])
+        at = int64(stack[waiting])
         node, start, end = nodes[at], spans[at, 0], spans[at, 1]
         if counted != at and end - start >= plan.histogram_rows:
             for code in range(histogram.shape[0]):
@@ -47,7 +47,7 @@ def grow_subtree(
 
         # The scratch holds one column's split, so the winner is searched again to be written.
         node.feature = LEAF
-        searched = tried = np.int64(0)
+        searched = tried = int64(0)
         bar = -1.0  # the greatest gain so far
         while True:
             is_chosen = (tried >= plan.tries and bar >= 0) or searched == len(columns)
@@ -120,6 +120,6 @@ def _next_column(plan: Record, columns: Records, searched: int) -> int:
     """The next column in turn, or one drawn from those that are left."""
     if plan.random:
         plan.random = plan.random * np.uint64(6364136223846793005)
-        drawn = searched + np.int64(plan.random >> np.uint64(33)) % (len(columns) - searched)
+        drawn = searched + int64(plan.random >> np.uint64(33)) % (len(columns) - searched)
         columns[searched].turn, columns[drawn].turn = columns[drawn].turn, columns[searched].turn
     return columns[searched].turn  # type: ignore[no-any-return]

@@ -8,7 +8,7 @@ Glossary
     open        a node that may yet be split
 """
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -23,6 +23,9 @@ Rows = NDArray[np.uint32]
 Codes = NDArray[np.unsignedinteger]
 Records = NDArray[Any]
 Record = Any
+
+# In a kernel, this keeps numba from compiling a callee again for a literal or a narrower integer.
+int64: Callable[[Any], Any] = np.int64
 
 LEAF = -1
 OPEN = -2

@@ -1,8 +1,10 @@
 """Cutting a grown tree back. Each method prices every node as a leaf, and keeps the cheapest tree.
 
 Pessimistic pruning prices by an error bound, reduced-error pruning by errors on held-out rows, and
-cost-complexity pruning by impurity plus a charge per leaf that cross-validation chooses.
+cost-complexity pruning by training errors plus a charge per leaf that cross-validation chooses.
 """
+
+from collections.abc import Iterable, Iterator
 
 import numpy as np
 from numpy.typing import NDArray
@@ -11,7 +13,7 @@ from rulegen.data.binned import Dataset
 from rulegen.induction.estimates import MARGIN, leaf_estimates, pruned_with_raising
 from rulegen.induction.folds import content_order, stratified_folds
 from rulegen.induction.grower import grow_nodes, grower_for
-from rulegen.induction.impurity import IMPURITY_OF, costs
+from rulegen.induction.impurity import ERROR, costs
 from rulegen.induction.nodes import Floats, Nodes, Records
 from rulegen.induction.routing import recounted
 from rulegen.induction.settings import Settings
@@ -23,6 +25,7 @@ HELD_OUT_PART = 3  # reduced-error pruning holds out one row in so many
 FOLDS = 10
 ENOUGH_HELD_OUT = 50_000  # rows, after which further folds would not change the charge
 _CHARGE_STEP = 1.2
+_LEAST_CHARGE = 0.25
 _ROUNDING = 1e-9
 
 
@@ -59,7 +62,7 @@ def prune(
         return recounted(raised, dataset.codes, cases)
     if settings.prune == "reduced_error":
         return _reduced_error(dataset, settings, cases, seed)
-    return _cost_complexity(nodes, dataset, settings, cases, seed)
+    return pruned_by_trials(nodes, _trials(dataset, settings, cases, seed))
 
 
 def pruned_by_counts(nodes: Nodes, confidence: float) -> Nodes:
@@ -77,9 +80,9 @@ def cheapest_cuts(
     return is_cut, float(summed[0])
 
 
-def errors_as_leaves(nodes: Nodes, codes: NDArray[np.unsignedinteger], cases: Records) -> Floats:
-    """The weight of these rows that each node would get wrong if it were a leaf."""
-    weights = recounted(nodes, codes, cases).weights
+def leaf_errors(nodes: Nodes, held_out: Nodes) -> Floats:
+    """The weight that each node would get wrong as a leaf, of the rows that `held_out` counts."""
+    weights = held_out.weights
     return np.asarray(weights.sum(axis=1) - weights[np.arange(len(nodes)), nodes.labels])
 
 
@@ -90,20 +93,31 @@ def _reduced_error(dataset: Dataset, settings: Settings, cases: Records, seed: i
     return recounted(nodes.cut_at(cheapest_cuts(nodes, errors)[0]), dataset.codes, cases)
 
 
-def _cost_complexity(
-    nodes: Nodes, dataset: Dataset, settings: Settings, cases: Records, seed: int
-) -> Nodes:
-    impurity = IMPURITY_OF[settings.criterion]
-    whole = costs(nodes.weights, impurity)
-    steps = np.log(max(whole[0], 1) * 4) / np.log(_CHARGE_STEP)
-    charges = np.append(whole[0] / _CHARGE_STEP ** np.arange(steps), 0)
-    folds, errors = _folds(dataset, FOLDS, seed), np.zeros(len(charges))
-    for fold in range(min(FOLDS, len(dataset), -(-FOLDS * ENOUGH_HELD_OUT // len(dataset)))):
+def folds_to_try(rows: int) -> range:
+    return range(min(FOLDS, rows, -(-FOLDS * ENOUGH_HELD_OUT // rows)))
+
+
+def _trials(
+    dataset: Dataset, settings: Settings, cases: Records, seed: int
+) -> Iterator[tuple[Nodes, Floats]]:
+    folds = _folds(dataset, FOLDS, seed)
+    for fold in folds_to_try(len(dataset)):
         progress(f"Choosing how far to prune, fold {fold + 1}")
-        trial, wrong = _grown_without(dataset, settings, cases, folds == fold)
-        prices = costs(trial.weights, impurity) * FOLDS / (FOLDS - 1)
+        yield _grown_without(dataset, settings, cases, folds == fold)
+
+
+def pruned_by_trials(nodes: Nodes, trials: Iterable[tuple[Nodes, Floats]]) -> Nodes:
+    """Cost-complexity pruning. A trial is a tree grown without a fold, and its errors on that."""
+    whole = costs(nodes.weights, ERROR)
+    steps = np.log(max(whole[0], 1) / _LEAST_CHARGE) / np.log(_CHARGE_STEP)
+    charges = np.append(whole[0] / _CHARGE_STEP ** np.arange(steps), 0)
+    errors = np.zeros(len(charges))
+    for trial, wrong in trials:
+        prices = costs(trial.weights, ERROR) * FOLDS / (FOLDS - 1)
         errors += [cheapest_cuts(trial, prices + charge, errors=wrong)[1] for charge in charges]
-    chosen = charges[errors.argmin()]  # the greatest, if several are as good
+    # Neighbouring charges are averaged, so that one lucky dip does not decide.
+    smoothed = np.convolve(np.pad(errors, 2, "edge"), [1, 2, 3, 2, 1], "valid")
+    chosen = charges[smoothed.argmin()]  # the greatest, if several are as good
     return nodes.cut_at(cheapest_cuts(nodes, whole + chosen)[0])
 
 
@@ -120,7 +134,9 @@ def _grown_without(
         kept["weight"] *= ~is_held_out
         kept["copies"] *= ~is_held_out
     nodes = grower_for(dataset, settings, cases).grow(dataset.codes, kept)
-    return nodes, errors_as_leaves(nodes, dataset.codes[is_held_out], cases[is_held_out])
+    return nodes, leaf_errors(
+        nodes, recounted(nodes, dataset.codes[is_held_out], cases[is_held_out])
+    )
 
 
 @kernel

@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from rulegen.induction.impurity import TIE, cost
-from rulegen.induction.nodes import Floats, Ints, Record
+from rulegen.induction.nodes import Floats, Ints, Record, int64
 from rulegen.induction.plan import Scratch
 from rulegen.kernels import inner
 
@@ -57,7 +57,7 @@ def divide_in_ranges(
                 break
             for label in range(classes):
                 scratch.parts[0, label] = before[stop, label] - before[start, label]
-            price = cost(scratch.parts, np.int64(0), classes, plan.impurity) + cut_price
+            price = cost(scratch.parts, int64(0), classes, plan.impurity) + cut_price
             for ranges in range(1, plan.ranges + 1):
                 if cheapest[ranges - 1, start] + price < cheapest[ranges, stop] - TIE * weight:
                     cheapest[ranges, stop] = cheapest[ranges - 1, start] + price

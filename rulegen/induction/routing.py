@@ -9,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from rulegen.induction.nodes import Codes, Floats, Ints, Nodes, Records, Rows
+from rulegen.induction.nodes import Codes, Floats, Ints, Nodes, Records, Rows, int64
 from rulegen.kernels import inner, kernel
 
 
@@ -73,7 +73,7 @@ def descend(
     stack[0], waiting = root, 1
     while waiting:
         waiting -= 1
-        at = np.int64(stack[waiting])
+        at = int64(stack[waiting])
         node = nodes[at]
         if node.feature < 0:
             for position in range(spans[at, 0], spans[at, 1]):
@@ -102,7 +102,7 @@ def partition(nodes: Records, keys: Ints, at: int, codes: Codes, sorter: Sorter)
         for position in range(start, end):
             row = rows[np.uint64(position)]
             code = codes[row, feature]
-            branch = np.int64(code > upto) if is_ordered else fallback + lookup[code]
+            branch = int64(code > upto) if is_ordered else fallback + lookup[code]
             branch += (code == 0) * (missing - branch)
             rows[np.uint64(middle)] = spare[np.uint64(moved)] = row
             middle += 1 - branch

@@ -9,7 +9,7 @@ import numpy as np
 
 from rulegen.induction.divisions import divide_by_value, divide_in_two, list_moves
 from rulegen.induction.impurity import TIE, bits, cost
-from rulegen.induction.nodes import LEAF, NO_LIMIT, OPEN, Floats, Ints, Record, Records
+from rulegen.induction.nodes import LEAF, NO_LIMIT, OPEN, Floats, Ints, Record, Records, int64
 from rulegen.induction.plan import (
     BY_GAIN,
     BY_INFLUENCE,
@@ -40,13 +40,13 @@ def score_column(
     """
     table, parts, branch = scratch.table, scratch.parts, scratch.branch
     sets_gaps_aside = scratch.seen[0] == 0 and (plan.known_share != 0 or column.way == RANGES)
-    first = np.int64(sets_gaps_aside)
+    first = int64(sets_gaps_aside)
     bar = -1.0 if sets_gaps_aside or plan.choose != BY_GAIN else bar
     cut_price = 0.0
     if plan.cut_penalty and column.way >= CUT and values - first > 2:
         cut_price = math.log2(values - first - 1.0)
 
-    fan = np.int64(0)
+    fan: int = int64(0)
     if column.way == MULTIWAY:
         fan = divide_by_value(plan, first, values, classes, scratch)
     elif column.way != RANGES:
@@ -65,8 +65,8 @@ def score_column(
     if sets_gaps_aside:
         branch[0] = fan
         if fan > 1 and not plan.known_share:
-            _sum_parts(np.int64(0), values, fan + 1, classes, scratch)
-            _join_last(plan, np.int64(0), values, fan + 1, classes, scratch)
+            _sum_parts(int64(0), values, fan + 1, classes, scratch)
+            _join_last(plan, int64(0), values, fan + 1, classes, scratch)
             saving = _saving(plan, parts, fan, classes) - cut_price * (fan - 1)
         # Whether a value is missing at all may say more than the known values do.
         for label in range(classes + 1):
@@ -74,7 +74,7 @@ def score_column(
             for value in range(1, values):
                 parts[0, label] += table[value, label]
         if parts[0, classes] >= plan.min_leaf and parts[1, classes] >= plan.min_leaf:
-            by_gaps = _saving(plan, parts, np.int64(2), classes)
+            by_gaps = _saving(plan, parts, int64(2), classes)
             if by_gaps > saving + TIE * parts[0, classes]:
                 saving, fan = by_gaps, 2
                 for value in range(values):
@@ -84,7 +84,7 @@ def score_column(
 
     gaps_are_apart = branch[0] == fan
     if sets_gaps_aside:
-        _sum_parts(np.int64(0), values, fan + gaps_are_apart, classes, scratch)
+        _sum_parts(int64(0), values, fan + gaps_are_apart, classes, scratch)
     weight = spread = influence = 0.0
     for part in range(fan + gaps_are_apart):
         part_weight = 0.0
@@ -102,7 +102,7 @@ def score_column(
     elif plan.choose == BY_INFLUENCE:
         column.merit = influence
     if gaps_are_apart:
-        _join_last(plan, np.int64(0), values, fan + 1, classes, scratch)
+        _join_last(plan, int64(0), values, fan + 1, classes, scratch)
     return fan
 
 
@@ -177,7 +177,7 @@ def can_split(plan: Record, node: Record, counts: Floats, at: int) -> bool:
     for label in range(classes):
         present += counts[at, label] > 0
     is_large = counts[at, classes] >= plan.min_split
-    return present > 1 and is_large and node.depth < plan.max_depth  # type: ignore[no-any-return]
+    return present > 1 and is_large and node.depth < plan.max_depth
 
 
 @inner

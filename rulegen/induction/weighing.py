@@ -1,7 +1,7 @@
 """What each row counts for, in numbers whose sums do not depend on the order of adding."""
 
 import math
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from numbers import Real
 
 import numpy as np
@@ -44,7 +44,12 @@ def weights_by_class(dataset: Dataset, class_weight: ClassWeight) -> Floats | No
     """Each row's weight: "balanced" makes the classes equal, and a mapping's default is 1."""
     if class_weight is None:
         return None
-    sizes = np.bincount(dataset.labels, dataset.weights, len(dataset.classes))
+    sizes = np.bincount(dataset.labels, dataset.weights, len(dataset.classes)).astype(float)
+    return class_weights(dataset.classes, sizes, class_weight)[dataset.labels]
+
+
+def class_weights(classes: Sequence[Label], sizes: Floats, class_weight: ClassWeight) -> Floats:
+    """Each class's weight, for classes of these sizes."""
     by_class = np.ones(len(sizes))
     if isinstance(class_weight, Mapping):
         for label, weight in class_weight.items():
@@ -52,14 +57,14 @@ def weights_by_class(dataset: Dataset, class_weight: ClassWeight) -> Floats | No
                 raise OptionError(
                     f"The weight of class {label!r} must be 0 or more, not {weight!r}."
                 )
-            by_class[class_position(label, dataset.classes, "class_weight")] = weight
+            by_class[class_position(label, classes, "class_weight")] = weight
     elif isinstance(class_weight, str) and class_weight == "balanced":
         np.divide(1, sizes, out=by_class, where=sizes > 0)
     else:
         raise OptionError(f"class_weight is 'balanced' or a weight by class, not {class_weight!r}.")
     if not (by_class * sizes).any():
         raise OptionError("class_weight leaves no row with any weight.")
-    return by_class[dataset.labels]
+    return by_class
 
 
 def counted_rows(cases: Records) -> Rows:

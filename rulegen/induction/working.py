@@ -64,7 +64,8 @@ def cut_scores(dataset: Dataset, settings: Settings, cases: Records, column: str
     if feature.input.kind is Kind.ORDERED:
         cuts = pd.Index([feature.input.values[code - 1] for code in seen[:-1]])
     else:
-        cuts = pd.Index(feature.high[seen[:-1]] / 2 + feature.low[seen[1:]] / 2)
+        ends = np.nan_to_num([feature.high[seen[:-1]], feature.low[seen[1:]]])
+        cuts = pd.Index((ends / 2).sum(axis=0))
     if feature.input.kind is Kind.DATE:
         cuts = pd.Index([EPOCH + timedelta(day // 1) for day in cuts])
     focus = focus_for(settings, dataset.classes, root[:-1])
@@ -72,7 +73,7 @@ def cut_scores(dataset: Dataset, settings: Settings, cases: Records, column: str
 
 
 def node_scores(nodes: Nodes, dataset: Dataset, settings: Settings, cases: Records) -> pd.DataFrame:
-    """For each split node, by its place in preorder: every column's best split, as it was ranked."""
+    """For each split node, by its place in preorder: every column's best split and score."""
     grower = grower_for(dataset, settings, cases)
     root = totals(cases, len(dataset.classes))
     growers = _growers(dataset, settings, root)

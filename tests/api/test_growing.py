@@ -103,9 +103,7 @@ def test_wide_tables_many_classes_and_many_values(algorithm):
     assert rulegen.grow(wide, "y", algorithm=algorithm).outline()[1].test == '"777" <= 3'
     values = np.arange(40_000) % 10_000
     many = pd.DataFrame({"x": [f"v{value}" for value in values], "y": values % 100})
-    tree = rulegen.grow(
-        many[many.y < 100 // (1 + 9 * (algorithm == "cart"))], "y", algorithm=algorithm
-    )
+    tree = rulegen.grow(many, "y", algorithm=algorithm, prune="none")
     assert tree.training_accuracy == 1
 
 
@@ -119,6 +117,11 @@ def test_the_working_shows_why_each_split_won(algorithm):
         (chosen,) = table[table.chosen].itertuples()
         assert chosen.score == pytest.approx(table.score.max())
         assert chosen.split == " | ".join(node.test for node in outline if node.parent == place)
+
+
+def test_a_notebook_gets_the_tree_as_escaped_html():
+    tree = rulegen.grow(pd.DataFrame({"x": ["<b>", "c"] * 3, "y": [0, 1] * 3}), "y")
+    assert "&lt;b&gt;" in tree._repr_html_()
 
 
 @pytest.mark.skipif(shutil.which("dot") is None, reason="Graphviz is not installed")

@@ -61,6 +61,7 @@ def test_validate_by_folds_by_holdout_and_as_a_curve():
         (["tree", *WEATHER, "--class-weight", "yes"], "CLASS=WEIGHT"),
         (["tree", *WEATHER, "--dot", "-", "--json"], "the graph alone"),
         (["validate", *WEATHER, "--folds", 3, "--curve"], "--folds cannot"),
+        (["validate", *WEATHER, "--tree", "--max-rules", 3], "steer the short rules"),
     ],
 )
 def test_bad_input_gets_one_message(arguments, message):
