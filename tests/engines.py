@@ -1,14 +1,14 @@
 """The five real SQL engines behind one small interface, and their fixtures.
 
 PostgreSQL and MySQL are found in RULEGEN_TEST_POSTGRES and RULEGEN_TEST_MYSQL (.ci/with-servers
-sets both). Each test process works in a schema of its own, which it drops at the end.
+sets both). Each test works in a schema of its own, which it drops at the end.
 """
 
 import os
 import secrets
 import sqlite3
 import sys
-from contextlib import closing
+from contextlib import closing, contextmanager
 from datetime import date
 from urllib.parse import unquote, urlsplit
 
@@ -54,8 +54,9 @@ class Engine:
 
     def answers(self, model, table="cases"):
         """The prediction and rule of each row, in the order that they were loaded."""
-        _, rows = self.query(to_sql(model, table, self.dialect))
-        return [row[-2:] for row in sorted(rows, key=lambda row: row[0])]
+        query = to_sql(model, table, self.dialect)
+        _, rows = self.query(f"SELECT n, prediction, rule_id FROM ({query}) AS scored")
+        return [row[1:] for row in sorted(rows)]
 
     def _cell(self, cell):
         return str(cell) if self.dialect == "sqlite" and isinstance(cell, date) else cell
@@ -88,31 +89,25 @@ class SparkEngine(Engine):
         frame.createOrReplaceTempView(self.quote(table))
 
 
-def _server_url(variable):
-    if not os.environ.get(variable):
-        pytest.skip(f"{variable} is not set; .ci/with-servers starts the database servers")
-    return os.environ[variable]
-
-
-@pytest.fixture
-def sqlite():
+@contextmanager
+def open_sqlite():
     with closing(sqlite3.connect(":memory:")) as connection:
         yield Engine("sqlite", connection, ("REAL", "TEXT", "BOOLEAN"), schema="main")
 
 
-@pytest.fixture
-def duckdb():
+@contextmanager
+def open_duckdb():
     import duckdb
 
     with duckdb.connect() as connection:
         yield DuckDBEngine("duckdb", connection, ("DOUBLE", "TEXT", "BOOLEAN"), schema="main")
 
 
-@pytest.fixture
-def postgres():
+@contextmanager
+def open_postgres(url):
     import psycopg
 
-    url, schema = _server_url("RULEGEN_TEST_POSTGRES"), f"rulegen_{secrets.token_hex(4)}"
+    schema = f"rulegen_{secrets.token_hex(4)}"
     with psycopg.connect(url, autocommit=True) as connection:
         connection.execute(f"CREATE SCHEMA {schema}; SET search_path = {schema}; SET jit = off")
         types = ("DOUBLE PRECISION", "TEXT", "BOOLEAN")
@@ -120,11 +115,11 @@ def postgres():
         connection.execute(f"DROP SCHEMA {schema} CASCADE")
 
 
-@pytest.fixture
-def mysql():
+@contextmanager
+def open_mysql(url):
     import pymysql
 
-    url, schema = _server_url("RULEGEN_TEST_MYSQL"), f"rulegen_{secrets.token_hex(4)}"
+    schema = f"rulegen_{secrets.token_hex(4)}"
     parts = urlsplit(url)
     login = {"user": parts.username, "password": unquote(parts.password or "")}
     with pymysql.connect(host=parts.hostname, port=parts.port, autocommit=True, **login) as link:
@@ -136,29 +131,66 @@ def mysql():
         engine.query(f"DROP DATABASE {schema}")
 
 
-@pytest.fixture(scope="session")
-def spark(tmp_path_factory):
-    """A local SparkSession, for every test that needs one."""
-    sql = pytest.importorskip("pyspark.sql", reason="pyspark is not installed (the spark extra)")
+@contextmanager
+def open_spark(folder):
+    from pyspark.sql import SparkSession
+
     os.environ["PYSPARK_PYTHON"] = sys.executable
     os.environ["SPARK_LOCAL_IP"] = "127.0.0.1"
-    session = (
-        sql.SparkSession.builder.master("local[2]")
+    with (
+        SparkSession.builder.master("local[2]")
         .config("spark.driver.host", "127.0.0.1")
         .config("spark.driver.memory", "3g")
         .config("spark.sql.shuffle.partitions", "2")
-        .config("spark.sql.warehouse.dir", str(tmp_path_factory.mktemp("warehouse")))
+        .config("spark.sql.warehouse.dir", str(folder))
         .config("spark.ui.enabled", "false")
         .config("spark.ui.showConsoleProgress", "false")
         .getOrCreate()
-    )
-    yield session
-    session.stop()
+    ) as session:
+        yield SparkEngine("spark", session, ("DOUBLE", "STRING", "BOOLEAN"))
+
+
+def _server_url(variable):
+    if not os.environ.get(variable):
+        pytest.skip(f"{variable} is not set; .ci/with-servers starts the database servers")
+    return os.environ[variable]
 
 
 @pytest.fixture
-def spark_sql(spark):
-    return SparkEngine("spark", spark, ("DOUBLE", "STRING", "BOOLEAN"))
+def sqlite():
+    with open_sqlite() as engine:
+        yield engine
+
+
+@pytest.fixture
+def duckdb():
+    with open_duckdb() as engine:
+        yield engine
+
+
+@pytest.fixture
+def postgres():
+    with open_postgres(_server_url("RULEGEN_TEST_POSTGRES")) as engine:
+        yield engine
+
+
+@pytest.fixture
+def mysql():
+    with open_mysql(_server_url("RULEGEN_TEST_MYSQL")) as engine:
+        yield engine
+
+
+@pytest.fixture(scope="session")
+def spark_sql(tmp_path_factory):
+    pytest.importorskip("pyspark", reason="pyspark is not installed (the spark extra)")
+    with open_spark(tmp_path_factory.mktemp("warehouse")) as engine:
+        yield engine
+
+
+@pytest.fixture(scope="session")
+def spark(spark_sql):
+    """A local SparkSession, for every test that needs one."""
+    return spark_sql.connection
 
 
 @pytest.fixture(params=["sqlite", "duckdb", "postgres", "mysql", "spark_sql"])

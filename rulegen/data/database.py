@@ -14,6 +14,7 @@ from rulegen.errors import OptionError, RulegenError
 if TYPE_CHECKING:
     from sqlalchemy import URL, Connection
 
+DUCKDB = "duckdb:///"
 NEEDS_EXTRA = "Databases need the `database` extra: in a clone, pip install '.[database]'."
 
 _DRIVERS = {
@@ -22,13 +23,17 @@ _DRIVERS = {
     "mysql": "mysql+pymysql",
     "mariadb": "mysql+pymysql",
 }
-_READ_ONLY = {
-    "postgresql": "SET SESSION CHARACTERISTICS AS TRANSACTION READ ONLY",
-    "mysql": "SET SESSION TRANSACTION READ ONLY",
-    "mariadb": "SET SESSION TRANSACTION READ ONLY",
+_SETTINGS = {
+    "postgresql": (
+        "SET SESSION CHARACTERISTICS AS TRANSACTION READ ONLY",
+        "SET DateStyle = ISO",  # the driver reads no other
+        "SET extra_float_digits = 3",  # or doubles may arrive rounded
+    ),
+    "mysql": ("SET SESSION TRANSACTION READ ONLY",),
+    "mariadb": ("SET SESSION TRANSACTION READ ONLY",),
 }
 _SECRET_OPTION = re.compile(r"pass|pwd|secret|token|key|odbc_connect", re.IGNORECASE)
-_SECOND_AT_SIGN = re.compile(r"://[^:/]*:[^@]*@[^?]*@")
+_SECOND_AT_SIGN = re.compile(r"://[^:/]*:[^@]*@.*@")
 _LONGEST_MESSAGE = 400
 
 
@@ -38,7 +43,10 @@ class DatabaseError(RulegenError):
 
 @contextmanager
 def connect(url: str) -> Iterator[Connection]:
-    """A connection that cannot write. A database's error in the block becomes a DatabaseError."""
+    """A connection that is read-only on SQLite, PostgreSQL and MySQL, and never committed.
+
+    A database's error in the block becomes a DatabaseError.
+    """
     try:
         import sqlalchemy
     except ImportError:
@@ -55,12 +63,26 @@ def connect(url: str) -> Iterator[Connection]:
         raise DatabaseError(f"Cannot connect to the database: {_told(error, address)}") from None
     try:
         with connection:
-            if statement := _READ_ONLY.get(engine.name):
+            for statement in _SETTINGS.get(engine.name, ()):
                 connection.exec_driver_sql(statement)
-                connection.commit()
+            connection.commit()
             yield connection
     except sqlalchemy.exc.SQLAlchemyError as error:
         raise DatabaseError(f"The database said: {_told(error, address)}") from None
+
+
+@contextmanager
+def connect_duckdb(url: str) -> Iterator[Any]:
+    """As `connect`, with DuckDB's own connection: SQLAlchemy has no driver for it."""
+    try:
+        import duckdb
+    except ImportError:
+        raise RulegenError(NEEDS_EXTRA) from None
+    try:
+        with duckdb.connect(existing_file(url.removeprefix(DUCKDB)), read_only=True) as connection:
+            yield connection
+    except duckdb.Error as error:
+        raise DatabaseError(f"The database said: {str(error).splitlines()[0]}") from None
 
 
 def existing_file(path: str | None) -> Path:

@@ -28,7 +28,9 @@ _DAY = f"[0-9]{{4}}-[0-9][0-9]-[0-9][0-9]({_TIME} ?(Z|[+-][0-2][0-9](:?[0-5][0-9
 _ZONED = ".*:.*[Z+-].*"
 
 
-def _readings(number: Reading, text: Reading, day: Reading, truths: tuple[str, str]) -> Readings:
+def _readings(
+    number: Reading, text: Reading, day: Reading, truths: tuple[str, str] = ("FALSE", "TRUE")
+) -> Readings:
     """A boolean is read through its text, which is `true`, `false`, `1` or `0` in every engine."""
     false, true = truths
     word = f"LOWER({text.value})"
@@ -47,17 +49,23 @@ def _readings(number: Reading, text: Reading, day: Reading, truths: tuple[str, s
 
 
 def _sqlite() -> Readings:
+    # Numbers sort before all text, and text before blobs, which is quicker to test than typeof().
+    is_number, is_text, is_blob = "@ < ''", "@ >= ''", "@ >= x''"
     # Comparing with a CAST to NUMERIC converts the text only if all of it is a number.
     number = Reading(
-        "CASE WHEN typeof(@) <> 'text' OR TRIM(@) NOT IN ('', 'NaN') THEN CAST(@ AS REAL) END",
-        "typeof(@) IN ('text', 'blob') AND (CAST(@ AS NUMERIC) <> @ OR @ GLOB '*[^ -9Ee]*')"
+        f"CASE WHEN {is_number} OR TRIM(@) NOT IN ('', 'NaN') THEN CAST(@ AS REAL) END",
+        f"{is_text} AND (CAST(@ AS NUMERIC) <> @ OR @ GLOB '*[^ -9Ee]*')"
         " AND TRIM(@) NOT IN ('', 'NaN')",
     )
-    is_whole = "@ = CAST(@ AS INTEGER)"
     text = Reading(
-        f"NULLIF(TRIM(CASE WHEN typeof(@) = 'real' AND {is_whole}"
-        " THEN CAST(@ AS INTEGER) ELSE @ END), '')",
-        f"typeof(@) IN ('real', 'blob') AND NOT {is_whole}",
+        f"CASE WHEN {is_text} THEN NULLIF(TRIM(@), '') ELSE CAST(CAST(@ AS INTEGER) AS TEXT) END",
+        f"{is_number} AND @ <> CAST(@ AS INTEGER) OR {is_blob}",
+    )
+    boolean = Reading(
+        f"CASE WHEN {is_number} THEN @ <> 0"
+        " WHEN TRIM(@) <> '' THEN LOWER(TRIM(@)) IN ('1', 'true') END",
+        f"CASE WHEN {is_number} THEN @ NOT IN (0, 1)"
+        " ELSE LOWER(TRIM(@)) NOT IN ('1', '0', 'true', 'false', '') END",
     )
     # Seconds are cut out, since date() could round them up into the next day.
     minute = "substr(TRIM(@), 1, 16) || ltrim(substr(TRIM(@), 17), ':.' || '0123456789')"
@@ -66,7 +74,7 @@ def _sqlite() -> Readings:
         "TRIM(@) <> '' AND (date(TRIM(@)) IS NULL OR TRIM(@) GLOB '??????????[T ]24*'"
         " OR date(substr(TRIM(@), 1, 10), '+0 days') IS NOT substr(TRIM(@), 1, 10))",
     )
-    return _readings(number, text, day, ("0", "1"))
+    return _readings(number, text, day) | {Kind.BOOLEAN: boolean}
 
 
 def _duckdb() -> Readings:
@@ -102,7 +110,7 @@ def _duckdb() -> Readings:
         f"typeof(@) NOT SIMILAR TO 'DATE|TIMESTAMP.*' AND {trimmed} <> ''"
         f" AND ({trimmed} NOT SIMILAR TO '{_DAY}' OR {value} IS NULL)",
     )
-    readings = _readings(number, text, day, ("FALSE", "TRUE"))
+    readings = _readings(number, text, day)
     by_text, is_boolean = readings[Kind.BOOLEAN], "typeof(@) = 'BOOLEAN'"
     readings[Kind.BOOLEAN] = Reading(
         f"CASE WHEN {is_boolean} THEN TRY_CAST(@ AS BOOLEAN) ELSE {by_text.value} END",
@@ -134,7 +142,7 @@ def _postgres() -> Readings:
     )
     # The offset of an old timestamptz can have seconds.
     day = Reading(value, f"{iso} <> '' AND ({iso} !~ '^{_DAY}(:..)?$' OR {value} IS NULL)")
-    return _readings(number, text, day, ("FALSE", "TRUE"))
+    return _readings(number, text, day)
 
 
 def _mysql() -> Readings:
@@ -155,7 +163,7 @@ def _mysql() -> Readings:
     )
     zone = f"REPLACE(COALESCE(REGEXP_SUBSTR(SUBSTR({trimmed}, 17), '[+-].*'), ''), ':', '')"
     offset = f"TIME_TO_SEC(CAST(RPAD({zone}, 7, '0') AS SIGNED))"
-    value = f"DATE(CAST(NULLIF(LEFT({trimmed}, 16), '') AS DATETIME) - INTERVAL {offset} SECOND)"
+    value = f"DATE(CAST(LEFT(NULLIF({trimmed}, ''), 16) AS DATETIME) - INTERVAL {offset} SECOND)"
     # No expression can tell a TIMESTAMP, shown in the session's zone, from a DATETIME.
     in_utc = "DATE(DATE '1970-01-01' + INTERVAL FLOOR(UNIX_TIMESTAMP(@)) SECOND)"
     day = Reading(
@@ -191,7 +199,7 @@ def _spark() -> Readings:
         f" ELSE TRY_CAST({trimmed} AS DATE) END"
     )
     day = Reading(value, f"{trimmed} <> '' AND ({misses(_DAY)} OR {value} IS NULL)")
-    return _readings(number, text, day, ("FALSE", "TRUE"))
+    return _readings(number, text, day)
 
 
 def _bigquery() -> Readings:
@@ -210,7 +218,7 @@ def _bigquery() -> Readings:
     )
     value = f"DATE(SAFE_CAST({trimmed} AS TIMESTAMP))"  # both steps default to UTC
     day = Reading(value, f"{trimmed} <> '' AND ({misses(_DAY)} OR {value} IS NULL)")
-    return _readings(number, text, day, ("FALSE", "TRUE"))
+    return _readings(number, text, day)
 
 
 def _snowflake() -> Readings:
@@ -233,7 +241,7 @@ def _snowflake() -> Readings:
         f" WHEN {trimmed} <> '' THEN CAST(@ AS DATE) END",
         f"{is_text} AND NOT REGEXP_LIKE({trimmed}, '({_DAY})?')",
     )
-    return _readings(number, text, day, ("FALSE", "TRUE"))
+    return _readings(number, text, day)
 
 
 def _sqlserver() -> Readings:

@@ -6,8 +6,8 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 from typing import Any
 
-from rulegen.data.database import NEEDS_EXTRA, DatabaseError, connect, existing_file
-from rulegen.errors import DataError, RulegenError, some_of, suggest
+from rulegen.data.database import DUCKDB, DatabaseError, connect, connect_duckdb
+from rulegen.errors import DataError, some_of, suggest
 from rulegen.formats import sql_terms
 from rulegen.formats.dialects import dialect_named
 from rulegen.formats.sql import qualified, to_sql
@@ -19,7 +19,6 @@ from rulegen.verify.result import Verification
 
 _BATCH_ROWS = 10_000
 _MOST_KEPT = 200  # odd values for each column
-_DUCKDB = "duckdb:///"
 _SINGLE_PRECISION = {"postgresql": "700", "mysql": "4", "mariadb": "4", "duckdb": "FLOAT"}
 
 
@@ -43,7 +42,7 @@ def check_stored(model: Model, table: StoredTable, result: Verification) -> None
     """Look at the columns, then at their values, and if both are sound, run the query."""
     is_running = False
     try:
-        with _open(table.url) as session:
+        with (_open_duckdb if table.url.startswith(DUCKDB) else _open)(table.url) as session:
             dialect = dialect_named(session.engine)
             source = qualified(dialect, table.name, table.schema)
             query = to_sql(model, table.name, session.engine, schema=table.schema)
@@ -160,43 +159,31 @@ class _Survey:
 
 @contextmanager
 def _open(url: str) -> Iterator[_Session]:
-    if url.startswith(_DUCKDB):
-        with _open_duckdb(url.removeprefix(_DUCKDB)) as session:
-            yield session
-        return
+    as_written = {"no_parameters": True}  # or a driver would take % for a placeholder
+
+    def describe(sql: str) -> Sequence[Sequence[Any]]:
+        with connection.exec_driver_sql(sql, execution_options=as_written) as result:
+            return [tuple(column) for column in result.cursor.description]
+
+    def stream(sql: str) -> Iterator[Sequence[Any]]:
+        options = as_written | {"stream_results": True}
+        with connection.exec_driver_sql(sql, execution_options=options) as result:
+            yield from result.partitions(_BATCH_ROWS)
+
     with connect(url) as connection:
-        as_written = {"no_parameters": True}  # or a driver would take % for a placeholder
-
-        def describe(sql: str) -> Sequence[Sequence[Any]]:
-            with connection.exec_driver_sql(sql, execution_options=as_written) as result:
-                return [tuple(column) for column in result.cursor.description]
-
-        def stream(sql: str) -> Iterator[Sequence[Any]]:
-            options = as_written | {"stream_results": True}
-            with connection.exec_driver_sql(sql, execution_options=options) as result:
-                yield from result.partitions(_BATCH_ROWS)
-
         if connection.engine.name == "postgresql":  # compiling many rules outlasts running them
-            connection.exec_driver_sql(
-                "SELECT set_config(name, 'off', true) FROM pg_settings WHERE name = 'jit'"
-            )
+            connection.exec_driver_sql("SET jit = off")
         yield _Session(connection.engine.name, describe, stream)
 
 
 @contextmanager
-def _open_duckdb(path: str) -> Iterator[_Session]:
-    """SQLAlchemy has no driver of its own for DuckDB."""
-    try:
-        import duckdb
-    except ImportError:
-        raise RulegenError(NEEDS_EXTRA) from None
-
+def _open_duckdb(url: str) -> Iterator[_Session]:
     def stream(sql: str) -> Iterator[Sequence[Any]]:
-        for batch in connection.execute(sql).arrow(_BATCH_ROWS):
-            yield list(zip(*(column.to_pylist() for column in batch.columns), strict=True))
+        try:
+            for batch in connection.sql(sql).arrow(_BATCH_ROWS):
+                yield list(zip(*(column.to_pylist() for column in batch.columns), strict=True))
+        except OSError as error:  # how Arrow passes on a failure in mid-stream
+            raise DatabaseError(f"The database said: {error}") from None
 
-    try:
-        with duckdb.connect(existing_file(path), read_only=True) as connection:
-            yield _Session("duckdb", lambda sql: connection.execute(sql).description, stream)
-    except (duckdb.Error, OSError) as error:
-        raise DatabaseError(f"The database said: {str(error).splitlines()[0]}") from None
+    with connect_duckdb(url) as connection:
+        yield _Session("duckdb", lambda sql: connection.execute(sql).description, stream)

@@ -84,6 +84,17 @@ def test_the_bare_expression_agrees(engine):
         assert [label for _, label in sorted(answers)] == right, to_dsl(model)
 
 
+@pytest.mark.parametrize("engine", ["sqlite", "duckdb", "postgres", "mysql"], indirect=True)
+def test_a_view_agrees(engine):
+    """A server stores a view in its own words, and reads those again."""
+    for model, rows in sql_cases(engine, share=3):
+        engine.load({column.name: engine.type_of(column.kind) for column in model.inputs}, rows)
+        engine.query(to_sql(model, "cases", engine.dialect, view="scored"))
+        _, answers = engine.query("SELECT prediction, rule_id FROM scored ORDER BY n")
+        assert answers == expected(model, rows), to_dsl(model)
+        engine.query("DROP VIEW scored")
+
+
 @pytest.mark.parametrize("stored", ["REAL", "TEXT"])
 @pytest.mark.parametrize("cut", [257.515231, 779.086703, 1.2345e-300, 5e-324, 1.7e308, 3e-40])
 def test_sqlite_reads_cuts_that_its_own_parser_can_miss(sqlite, cut, stored):
