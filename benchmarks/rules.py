@@ -53,7 +53,7 @@ def measure(folder: str, seed: int = 0, only: tuple = (), lightgbm: bool = False
             if lightgbm:
                 folds["lightgbm"] = [lightgbm_seconds(table, fold) for fold in range(5)]
             results[table.name] = folds.mean()
-    return pd.DataFrame(results).T.join(peers(folder).loc["c50_rules"], rsuffix="_c50")
+    return pd.DataFrame(results).T.join(peers(folder).loc["c50_rules"].add_suffix("_c50"))
 
 
 def geometric_mean(ratios: pd.Series) -> float:

@@ -61,7 +61,7 @@ def request_for(
 class Fit:
     """One run of the simplifier, whose lists become rules on request."""
 
-    def __init__(self, training: Training, request: Request, beyond: int = 2) -> None:
+    def __init__(self, training: Training, request: Request, beyond: float = 1.2) -> None:
         progress("Binning the columns")
         self.training, self.least_rows = training, request.budget.least_rows
         settings, seed = request.settings, request.seed

@@ -15,6 +15,7 @@ from rulegen.simplify.space import (
     COST,
     FEATURE,
     PASSES,
+    RULE,
     SIZE,
     Bits,
     Integers,
@@ -22,14 +23,14 @@ from rulegen.simplify.space import (
     Tests,
     appraise,
     give,
-    holds_at_least,
     mark_passing,
     rows_of,
 )
 
 UNLIMITED = 2**30
 
-_PATIENCE = 6  # paths that may fail in a row before the rest of a tree is passed over
+_PATIENCE = 2  # paths that may fail in a row before the rest of a tree is passed over
+_LEAST_GAIN = 0.6  # of a condition's price, below which a path is not worth refitting
 _SURVIVING_SHARE = 0.4  # of a path's tests, once it is refitted
 
 
@@ -49,6 +50,7 @@ class Draft(NamedTuple):
     size: int
     cost: int
     cover: Bits
+    stamp: int = -1  # from `refit`
 
 
 @dataclass(frozen=True, eq=False)
@@ -64,7 +66,7 @@ class DraftList:
 
     @cached_property
     def cost(self) -> int:
-        return sum(rule.cost for rule in self.rules)
+        return sum(RULE + rule.cost for rule in self.rules)
 
     @cached_property
     def loss(self) -> int:
@@ -98,6 +100,13 @@ class Fitter:
         appraise(self.space, opposite)
         return opposite
 
+    def focus_on(self, current: DraftList | None) -> None:
+        """Let refitting bring in only features that this list tests, or with None any feature."""
+        self._bench.is_open[:] = current is None
+        if current is not None and current.rules:
+            tests = np.concatenate([rule.tests[:, FEATURE] for rule in current.rules])
+            self._bench.is_open[tests] = True
+
     def assemble(self, rules: Sequence[Draft], otherwise: int) -> DraftList:
         """The list of these rules, counted afresh."""
         earned = self.gains[otherwise].copy()
@@ -120,7 +129,9 @@ class Fitter:
             room += old.size
             count = len(old.tests)
             self._bench.tests[:count] = old.tests
-            rule = self._refitted(count, old.label, reach, earned, price, room, only_drop)
+            rule = self._refitted(
+                count, old.label, reach, earned, price, room, only_drop, old.stamp
+            )
             if rule is None:
                 continue
             if rule.size:
@@ -136,7 +147,7 @@ class Fitter:
         """Try a tree's most promising paths, each refitted at the position where it gains most."""
         found = self._places(current, paths.starts, paths.rows, paths.label)
         hope = found[:, 0] - paths.depth * (price * CONDITION * _SURVIVING_SHARE)
-        hopeful = np.flatnonzero(found[:, 0] > 0)
+        hopeful = np.flatnonzero(found[:, 0] > price * CONDITION * _LEAST_GAIN)
         original, failures = current, 0
         for node in hopeful[np.argsort(-hope[hopeful], kind="stable")].tolist():
             room = self.budget.conditions - current.size
@@ -220,15 +231,16 @@ class Fitter:
         price: int,
         room: int,
         only_drop: bool = False,
+        stamp: int = -1,
     ) -> Draft | None:
         """The rule on the bench at its best, if it then earns its price."""
         bench, budget, gain = self._bench, self.budget, self.gains[label]
         limits = room, budget.tests, budget.least_rows
-        count, size, cost, worth = refit(
-            self.space, bench, count, reach, gain, earned, price, *limits, only_drop
+        count, size, cost, worth, stamp = refit(
+            self.space, bench, count, reach, gain, earned, price, *limits, only_drop, stamp
         )
-        if worth <= price * cost:
+        if worth <= price * (cost + RULE * bool(count)):
             return None
-        if not holds_at_least(bench.inside & self.space.real, budget.least_rows):
-            return None
-        return Draft(label, bench.tests[:count].copy(), size, cost, bench.cover & self._everyone)
+        return Draft(
+            label, bench.tests[:count].copy(), size, cost, bench.cover & self._everyone, stamp
+        )

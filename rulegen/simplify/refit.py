@@ -11,8 +11,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from rulegen.kernels import inner, kernel
+from rulegen.simplify.scan import NEVER, Sums, best_form, write_test
 from rulegen.simplify.space import (
-    CONDITION,
     COST,
     FEATURE,
     ONE,
@@ -28,10 +28,10 @@ from rulegen.simplify.space import (
     mark_passing,
 )
 
-Sums = NDArray[np.int64]
+Features = NDArray[np.uint32]
 
 MOST_TESTS = 24
-NEVER = -(2**62)
+_STAMP_MODULUS = 2**56 - 5
 
 
 class Bench(NamedTuple):
@@ -39,23 +39,33 @@ class Bench(NamedTuple):
 
     tests: Tests
     passing: Bits  # [test, word]
-    near: Bits  # [test, word]: rows in reach that fail this test alone
-    inside: Bits  # rows in reach that pass every test
-    trial: Bits
+    near: Bits  # [test, word]: rows that count, and fail this test alone
+    counting: Bits  # rows in reach that have weight
+    inside: Bits  # rows that count, and pass every test
     cover: Bits
+    spare: Bits
+    weights: Integers
     inside_sums: Sums
     sums: Sums
+    is_open: NDArray[np.bool_]  # features that may be brought into the rule
+    searched: Features
 
 
 def bench_for(space: Space) -> Bench:
-    words, bins = len(space.real), int(space.starts[-1])
-    width = PASSES + int(np.diff(space.starts).max())
+    words, features, slots = len(space.real), len(space.is_ordered), MOST_TESTS + 1
     return Bench(
-        np.zeros((MOST_TESTS + 2, width), np.int16),
-        np.zeros((MOST_TESTS + 2, words), np.uint64),
-        np.zeros((MOST_TESTS + 1, words), np.uint64),
-        *np.zeros((3, words), np.uint64),
-        *np.zeros((2, bins), np.int64),
+        np.zeros((slots, PASSES + int(np.diff(space.starts).max())), np.int16),
+        np.zeros((slots, words), np.uint64),
+        np.zeros((slots, words), np.uint64),
+        counting=np.zeros(words, np.uint64),
+        inside=np.zeros(words, np.uint64),
+        cover=np.zeros(words, np.uint64),
+        spare=np.zeros(words, np.uint64),
+        weights=np.zeros(64 * words, np.int32),
+        inside_sums=np.zeros(space.starts[-1], np.int64),
+        sums=np.zeros(space.starts[-1], np.int64),
+        is_open=np.ones(features, np.bool_),
+        searched=np.zeros(features, np.uint32),
     )
 
 
@@ -72,187 +82,169 @@ def refit(
     most_tests: int,
     least_rows: int,
     only_drop: bool,
-) -> tuple[int, int, int, int]:
-    """Make the best move on the first `count` of `bench.tests`, until none pays.
+    settled: int,
+) -> tuple[int, int, int, int, int]:
+    """Drop, replace and add to the first `count` of `bench.tests`, until no move pays.
 
     Tests are first dropped until the rule fits `room` conditions and `most_tests`. Returns the
-    tests left, their size, their cost, and what the rule gains the list before that cost.
+    tests left, their size, their cost, what the rule gains the list before that cost (nothing if
+    it decides too few real rows), and a stamp of the weights around it. Given that stamp as
+    `settled`, it does not repeat the search that found nothing.
     """
-    tests, passing = bench.tests, bench.passing
+    tests = bench.tests
+    _weigh(bench, reach, gain, earned)
     for slot in range(count):
-        mark_passing(space, tests[slot], passing[slot])
-    while True:
+        mark_passing(space, tests[slot], bench.passing[slot])
+    searched = bench.searched[: _list_features(bench, count)]
+    turn, has_moved = count - 1, True
+    while has_moved:
         count = _merge_sets(space, bench, count)
         size = cost = 0
         for slot in range(count):
             size += tests[slot, SIZE]
             cost += tests[slot, COST]
-        _sort_rows(bench, count, reach)
-        worth = _total(bench.inside, gain, earned)
+        _sort_rows(bench, count)
+        worth = _total(bench.inside, bench.weights)
 
         best, best_slot = NEVER, 0
+        stamp = price + 31 * worth + 7 * min(room - size, 2) + len(searched)
         for slot in range(count):
-            change = _total(bench.near[slot], gain, earned) + price * tests[slot, COST]
-            if change > best:
-                best, best_slot = change, slot
+            near = _total(bench.near[slot], bench.weights)
+            stamp = (31 * stamp + near) % _STAMP_MODULUS
+            if near + price * tests[slot, COST] > best:
+                best, best_slot = near + price * tests[slot, COST], slot
         if size > max(room, 0) or count > most_tests or best > 0:
             count -= 1
             _copy_test(bench, count, best_slot)
             continue
-        if only_drop:
-            return count, size, cost, worth
+        if only_drop or stamp == settled:
+            break
 
-        # The slot past the last test is empty, so replacing it adds a test.
+        # The slot past the last test is empty, so filling it adds a test.
         tests[count, SIZE] = tests[count, COST] = 0
         for position in range(len(bench.sums)):
             bench.inside_sums[position] = 0
-        _add_rows(space, bench.inside, gain, earned, bench.inside_sums)
-        best = 0
-        for slot in range(min(count + 1, most_tests)):
-            free = room - size + tests[slot, SIZE]
-            to_beat = best + worth - price * tests[slot, COST]
-            value = _try_slot(space, bench, slot, gain, earned, price, free, to_beat, least_rows)
-            if value > to_beat:
-                best, best_slot = best + value - to_beat, slot
-        if best == 0:
-            return count, size, cost, worth
-        _copy_test(bench, MOST_TESTS + 1, best_slot)
-        count = max(count, best_slot + 1)
+        _add_rows(space, searched, bench.inside, bench.weights, bench.inside_sums)
+        slots, has_moved = min(count + 1, most_tests), False
+        for _ in range(slots):
+            turn = (turn + 1) % slots
+            free, to_beat = room - size + tests[turn, SIZE], worth - price * tests[turn, COST]
+            if _try_slot(space, searched, bench, turn, price, free, to_beat) and _decides_enough(
+                space, bench, count, turn, reach, least_rows
+            ):
+                _copy_test(bench, len(tests) - 1, turn)
+                count, has_moved = max(count, turn + 1), True
+                break
+    for word in range(len(reach)):
+        bench.spare[word] = bench.cover[word] & reach[word] & space.real[word]
+    worth *= holds_at_least(bench.spare, least_rows)
+    return count, size, cost, worth, settled if only_drop else stamp
 
 
 @inner
-def _sort_rows(bench: Bench, count: int, reach: Bits) -> None:
-    cover, twice = bench.cover, bench.trial
+def _weigh(bench: Bench, reach: Bits, gain: Integers, earned: Integers) -> None:
+    weights = bench.weights
+    for row in range(len(gain)):
+        weights[row] = gain[row] - earned[row]
     for word in range(len(reach)):
-        cover[word], twice[word] = ~np.uint64(0), ~reach[word]
+        bits, first = np.uint64(0), np.uint64(64 * word)
+        for bit in range(np.uint64(64)):
+            bits |= np.uint64(weights[first + bit] != 0) << bit
+        bench.counting[word] = bits & reach[word]
+
+
+@inner
+def _list_features(bench: Bench, count: int) -> int:
+    """The open features and the rule's own go in `bench.searched`. Returns how many."""
+    found = 0
+    for feature in range(len(bench.is_open)):
+        is_searched = bench.is_open[feature]
+        for slot in range(count):
+            is_searched |= bench.tests[slot, FEATURE] == feature
+        bench.searched[found] = feature
+        found += is_searched
+    return found
+
+
+@inner
+def _sort_rows(bench: Bench, count: int) -> None:
+    cover, counting, out = bench.cover, bench.counting, bench.spare
+    for word in range(len(cover)):
+        cover[word], out[word] = ~np.uint64(0), ~counting[word]
     for slot in range(count):
         passing = bench.passing[slot]
-        for word in range(len(reach)):
-            twice[word] |= ~(cover[word] | passing[word])
+        for word in range(len(cover)):
+            out[word] |= ~(cover[word] | passing[word])
             cover[word] &= passing[word]
     for slot in range(count):
         near, passing = bench.near[slot], bench.passing[slot]
-        for word in range(len(reach)):
-            near[word] = ~(twice[word] | passing[word])
-    for word in range(len(reach)):
-        bench.inside[word] = cover[word] & reach[word]
+        for word in range(len(cover)):
+            near[word] = ~(out[word] | passing[word])
+    for word in range(len(cover)):
+        bench.inside[word] = cover[word] & counting[word]
         bench.near[count, word] = 0
 
 
 @inner
-def _total(rows: Bits, gain: Integers, earned: Integers) -> int:
+def _total(rows: Bits, weights: Integers) -> int:
     total = 0
     for word in range(len(rows)):
         bits = rows[word]
         while bits:
-            row = lowest_row(word, bits)
-            total += gain[row] - earned[row]
+            total += weights[lowest_row(word, bits)]
             bits &= bits - ONE
     return total
 
 
 @inner
-def _add_rows(space: Space, rows: Bits, gain: Integers, earned: Integers, sums: Sums) -> None:
+def _add_rows(space: Space, features: Features, rows: Bits, weights: Integers, sums: Sums) -> None:
     codes, starts = space.codes, space.starts
     for word in range(len(rows)):
         bits = rows[word]
         while bits:
             row = lowest_row(word, bits)
-            weight = gain[row] - earned[row]
-            if weight:
-                for feature in range(codes.shape[1]):
-                    sums[np.uint32(starts[feature]) + codes[row, feature]] += weight
+            weight = weights[row]
+            for feature in features:
+                sums[np.uint32(starts[feature]) + codes[row, feature]] += weight
             bits &= bits - ONE
 
 
 @inner
 def _try_slot(
-    space: Space,
-    bench: Bench,
-    slot: int,
-    gain: Integers,
-    earned: Integers,
-    price: int,
-    room: int,
-    to_beat: int,
-    least_rows: int,
-) -> int:
-    """The value of the best test for a slot. One above `to_beat` is left in the spare row."""
+    space: Space, features: Features, bench: Bench, slot: int, price: int, room: int, to_beat: int
+) -> bool:
+    """Put the best test for a slot on trial, if its value is above `to_beat`."""
     if room < 1:
-        return NEVER
+        return False
     sums, starts = bench.sums, space.starts
-    for position in range(len(sums)):
-        sums[position] = bench.inside_sums[position]
-    _add_rows(space, bench.near[slot], gain, earned, sums)
-    best, best_feature, best_form = to_beat, -1, 0
-    for feature in range(len(starts) - 1):
-        value, form = _best_form(space, feature, sums, price, room)
+    for feature in features:
+        for position in range(np.uint32(starts[feature]), np.uint32(starts[feature + 1])):
+            sums[position] = bench.inside_sums[position]
+    _add_rows(space, features, bench.near[slot], bench.weights, sums)
+    best, best_feature, chosen = to_beat, -1, 0
+    for feature in features:
+        value, form = best_form(space, np.int64(feature), sums, price, room)
         if value > best:
-            best, best_feature, best_form = value, feature, form
-    if best_feature < 0:
-        return NEVER
-
-    trial = MOST_TESTS
-    test, passing = bench.tests[trial], bench.passing[trial]
-    _write_test(space, best_feature, best_form, sums, price, room, test)
-    mark_passing(space, test, passing)
-    for word in range(len(passing)):
-        candidates = bench.inside[word] | bench.near[slot, word]
-        bench.trial[word] = candidates & passing[word] & space.real[word]
-    if not holds_at_least(bench.trial, least_rows):
-        return NEVER
-    _copy_test(bench, trial, MOST_TESTS + 1)
-    return best
-
-
-# A form says which test on a feature is meant. Ordered: c keeps codes up to c, and -c those above.
-# A set: 1 lists the values to keep, and -1 those to leave out. In both, 0 is IS MISSING.
-@inner
-def _best_form(space: Space, feature: int, sums: Sums, price: int, room: int) -> tuple[int, int]:
-    start, stop = np.uint32(space.starts[feature]), np.uint32(space.starts[feature + 1])
-    known = 0
-    if space.is_ordered[feature]:
-        highest, lowest = NEVER, -NEVER
-        top = bottom = 0
-        for position in range(start + ONE, stop):
-            known += sums[position]
-            if known > highest:
-                highest, top = known, np.int64(position - start)
-            if known < lowest:
-                lowest, bottom = known, np.int64(position - start)
-        best, form = (highest, top) if highest >= known - lowest else (known - lowest, -bottom)
-    else:
-        kept = spared = 0
-        each, named = price * space.value_cost[feature], np.uint32(space.named[feature])
-        for position in range(start + ONE, stop):
-            known += sums[position]
-            if position <= start + named:
-                kept += max(sums[position] - each, 0)
-                spared += max(-sums[position] - each, 0)
-        best, form = (kept, 1) if kept >= known + spared else (known + spared, -1)
-        best += each if (kept if form == 1 else spared) else 0  # the first value is free
-    if space.has_gaps[feature]:
-        if room > 1:
-            best += max(sums[start] - price * CONDITION, 0)
-        if sums[start] >= best:
-            best, form = sums[start], 0
-    return best - price * CONDITION, form
+            best, best_feature, chosen = value, np.int64(feature), form
+    if best_feature >= 0:
+        write_test(space, best_feature, chosen, sums, price, room, bench.tests[-1])
+        mark_passing(space, bench.tests[-1], bench.passing[-1])
+    return best_feature >= 0
 
 
 @inner
-def _write_test(
-    space: Space, feature: int, form: int, sums: Sums, price: int, room: int, test: Tests
-) -> None:
-    start = space.starts[feature]
-    for code in range(1, space.starts[feature + 1] - start):
-        if form == 0 or space.is_ordered[feature]:
-            test[PASSES + code] = code <= form if form >= 0 else code > -form
-        else:
-            pays = form * sums[start + code] > price * space.value_cost[feature]
-            test[PASSES + code] = (pays and code <= space.named[feature]) == (form == 1)
-    test[PASSES] = form == 0 or (room > 1 and sums[start] > price * CONDITION)
-    test[FEATURE] = feature
-    appraise(space, test)
+def _decides_enough(
+    space: Space, bench: Bench, count: int, slot: int, reach: Bits, least_rows: int
+) -> bool:
+    """Whether the rule would keep enough real rows with the test on trial in a slot."""
+    rows = bench.spare
+    for word in range(len(rows)):
+        rows[word] = reach[word] & space.real[word] & bench.passing[-1, word]
+    for other in range(count):
+        if other != slot:
+            for word in range(len(rows)):
+                rows[word] &= bench.passing[other, word]
+    return holds_at_least(rows, least_rows)
 
 
 @inner

@@ -14,11 +14,11 @@ from rulegen.induction.forest import grow_forest
 from rulegen.induction.nodes import Floats
 from rulegen.rules.model import Kind
 
-MOST_ROWS = 200_000
-FOREST_ROWS = 40_000
+MOST_ROWS = 400_000
+FOREST_ROWS = 20_000
 MOST_BINS = 2_000
 
-_MOST_CELLS = 6_000_000
+_MOST_CELLS = 8_000_000
 _MOST_INDEX_BITS = 2_000_000_000
 _MOST_GAINS = 20_000_000
 _MOST_FEATURES = 200
@@ -30,13 +30,13 @@ _LEAST_VALUE_ROWS = 10
 def working_table(training: Training, bins: int | None, seed: int) -> Dataset:
     """The binned rows to fit, in an order that does not depend on the table's."""
     width = min(len(training.columns), _MOST_FEATURES)
-    most = max(_MOST_CELLS // width, FOREST_ROWS)
+    most = _MOST_CELLS // width
     most = min(most, MOST_ROWS, _MOST_GAINS // len(training.classes))
     rows, weights = sample_rows(training.labels, training.weights, most, seed)
     if len(rows) < len(training):
         training = replace(training.take(rows), weights=weights)
     # Few bins give rounder cuts, and a small table cannot place them more finely.
-    bins = bins or (64 if len(rows) < 20_000 else 255)
+    bins = bins or (64 if len(rows) <= FOREST_ROWS else 128)
     dataset = bin_table(
         training, bins=min(bins, MOST_BINS, _MOST_INDEX_BITS // (len(rows) * width))
     )
@@ -56,7 +56,9 @@ def sample_rows(
         return rows, None if weights is None else weights[rows]
     roots = np.sqrt(np.bincount(labels[rows]))
     shares = np.minimum(most / (roots.sum() * np.maximum(roots, 1)), 1)
-    rows = rows[np.random.default_rng(seed).random(len(rows)) < shares[labels[rows]]]
+    # A stream of its own: a simulated table may have been made from the bare seed's.
+    draws = np.random.default_rng([seed, len(labels), most]).random(len(rows))
+    rows = rows[draws < shares[labels[rows]]]
     return rows, (1 if weights is None else weights[rows]) / shares[labels[rows]]
 
 

@@ -13,7 +13,7 @@ from rulegen.simplify.lists import DraftList, Fitter
 from rulegen.simplify.paths import Paths
 from rulegen.simplify.space import CONDITION, rows_of
 
-PRICE_STEP = 0.6
+_PRICE_STEP = 0.5
 
 
 class Search:
@@ -28,23 +28,25 @@ class Search:
         price = current.loss / CONDITION / 3
         yield round(price), current
         while price > max(least_price, 1):
-            price *= PRICE_STEP
+            price *= _PRICE_STEP
             current = self.improve(current, round(price), shakes)
             yield round(price), current
 
     def improve(self, current: DraftList, price: int, shakes: int) -> DraftList:
         """A list within the budget whose objective is no higher."""
-        for _ in range(2):
-            current = self._better(current, self._repaired(current, price), price)
+        fitter = self._fitter
+        # Most work looks only at features in use. Others come in by paths, and in the last sweep.
+        fitter.focus_on(current if current.rules else None)
+        current = self._better(current, self._repaired(current, price), price)
+        fitter.focus_on(current)
         for _ in range(shakes):
             if current.rules:
                 position = int(self._random.integers(len(current.rules)))
                 shaken = next(self._shakes)(self, current, position, price)
                 current = self._better(current, shaken, price)
-        if not shakes:
-            return current
-        moved = self._fitter.reorder(current)
-        return self._better(current, self._fitter.sweep(moved.rules, moved.otherwise, price), price)
+        moved = fitter.reorder(current)
+        fitter.focus_on(None)
+        return self._better(current, fitter.sweep(moved.rules, moved.otherwise, price), price)
 
     def _better(self, current: DraftList, other: DraftList, price: int) -> DraftList:
         if other.objective(price) > current.objective(price):

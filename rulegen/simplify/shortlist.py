@@ -26,8 +26,8 @@ _LEAST_PRICE = 0.1  # errors for a condition
 _SEARCHES = 2  # fixed, so that the rules do not depend on the number of cores
 _TREES_PER_SEARCH = 4
 _SHAKES = 3
-_FINAL_SHAKES = 18
-_SHAKEN_CELLS = 1_000_000  # a larger table gets fewer shakes
+_FINAL_SHAKES = 12
+_SHAKEN_CELLS = 300_000  # a larger table gets fewer shakes
 _MOST_EXACT_CONDITIONS = 100
 
 
@@ -44,6 +44,7 @@ class _Course:
     lesson: Lesson
     trees: Sequence[Paths]
     estimate: Estimate
+    patience: int = 2  # conditions past the best list that may still lead to a better one
 
 
 def shortlist(
@@ -52,9 +53,9 @@ def shortlist(
     settings: Settings,
     budget: Budget,
     seed: int,
-    beyond: int = 2,
+    beyond: float = 1.2,
 ) -> Shortlist:
-    """Lists at falling prices, until `beyond` longer ones have failed to beat the best."""
+    """Lists at falling prices, until one `beyond` times as long as the best fails to beat it."""
     course = _course_for(dataset, regrets, settings, budget, seed)
     lesson = course.lesson
     effort = min(_SHAKEN_CELLS / lesson.space.codes.size, 1)
@@ -72,7 +73,7 @@ def shortlist(
             lists.append(found)
             scores.append(course.estimate(found))
             best = int(np.argmin(scores))
-            if sum(later.size > 1.2 * lists[best].size + 1 for later in lists[best:]) >= beyond:
+            if found.size > beyond * lists[best].size + course.patience:
                 break
         if best:
             polished = searcher.improve(lists[best], prices[best], round(_FINAL_SHAKES * effort))
@@ -96,16 +97,16 @@ def _course_for(
     trees = [first_tree, *forest.trees[: _SEARCHES * _TREES_PER_SEARCH - 1]]
 
     plain = plain_lesson(dataset, regrets)
-    strict = _Course(plain, _paths(plain, dataset, trees), worst_loss(plain))
+    strict = _Course(plain, _paths(plain, dataset, trees), worst_loss(plain), patience=30)
     if len(dataset) < _LEAST_FOREST_ROWS or not has_skill(sample, forest):
         return strict
     losses = _out_of_bag_losses(sample, forest, regrets)
     if not is_whole:
         noise = len(dataset) * float(np.mean(losses**2))
-        return replace(strict, estimate=likely_loss(plain, noise))
+        return _Course(plain, strict.trees, likely_loss(plain, noise))
     if (exact := _exact_list(strict, budget, losses.sum(), seed)) is not None:
         noise = float(np.square(exact.earned / plain.unit).sum())
-        return replace(strict, estimate=likely_loss(plain, noise))
+        return _Course(plain, strict.trees, likely_loss(plain, noise))
     taught = forest_lesson(dataset, forest, regrets, np.random.default_rng(seed))
     return _Course(taught, _paths(taught, dataset, trees), likely_loss(taught, losses @ losses))
 

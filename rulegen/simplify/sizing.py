@@ -15,15 +15,18 @@ from rulegen.simplify.teacher import Lesson
 
 Estimate = Callable[[DraftList], float]
 
-_ERRORS_PER_CONDITION = 0.15
-_PLAIN_OPTIMISM = 0.9
-_TEACHER_RELIEF = 0.6
-_BREVITY = 0.005  # of the empty list's loss, which a list e times as long must save
+_ERRORS_PER_CONDITION = 0.12
+_PLAIN_OPTIMISM = 1.1
+_TAUGHT_OPTIMISM = 0.8
+_TEACHER_RELIEF = 0.55
+_BREVITY = 0.004  # of the empty list's loss, which a list e times as long must save
 
 
 def likely_loss(lesson: Lesson, noise: float) -> Estimate:
     """`noise` is the sum of squared losses that a good model makes on rows it has not seen."""
-    optimism = _PLAIN_OPTIMISM - _TEACHER_RELIEF * lesson.made_share
+    optimism = _TAUGHT_OPTIMISM - _TEACHER_RELIEF * lesson.made_share
+    if not lesson.made_share:
+        optimism = _PLAIN_OPTIMISM
     brevity = _BREVITY * -lesson.true_gains.sum(axis=1).max() / lesson.unit
 
     def estimate(candidate: DraftList) -> float:

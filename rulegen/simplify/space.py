@@ -4,7 +4,8 @@ Glossary for this folder
     gain      what a row is worth under a label, as an integer; a list earns the sum over its rows
     test      a row of int16: a feature, its size and cost, then a flag for each code that passes
     size      conditions, as users count them
-    cost      size in parts of `CONDITION`, and a few parts more for each further value in a set
+    cost      size in parts of `CONDITION`, and a part or a few more for what is harder to read:
+              each further value in a set, a cut that is not round, and each rule
     price     the gain that one part of cost must earn
     cover     the bitset of rows that pass all of a rule's tests
     reach     the bitset of rows that no earlier rule took
@@ -12,6 +13,7 @@ Glossary for this folder
     earned    for each row, the gain of the label that it is given
 """
 
+import math
 from typing import NamedTuple
 
 import numpy as np
@@ -20,6 +22,7 @@ from numpy.typing import NDArray
 
 from rulegen.data.binned import Feature
 from rulegen.kernels import inner, kernel
+from rulegen.rules.model import Kind
 
 Bits = NDArray[np.uint64]
 Tests = NDArray[np.int16]
@@ -27,6 +30,7 @@ Integers = NDArray[np.int32]
 
 FEATURE, SIZE, COST, PASSES = range(4)
 CONDITION = 8
+RULE = 1
 ONE = np.uint64(1)
 
 
@@ -37,6 +41,7 @@ class Space(NamedTuple):
     has_gaps: NDArray[np.bool_]
     named: Integers  # codes that a set may list; one more stands for all rare values
     value_cost: Integers  # of each further value in a set
+    cut_cost: Integers  # [start + code]: of a cut just above that code
     up_to: Bits  # [start + code, word]: the rows with that code or a lower one
     real: Bits  # the rows that came from the user's table
 
@@ -54,7 +59,24 @@ def space_of(codes: NDArray[np.unsignedinteger], features: tuple[Feature, ...], 
     named = np.array([len(each.input.values) or each.size - 1 for each in features], np.int32)
     # The more values there are to pick from, the more a pick can gain by chance.
     value_cost = np.clip(np.round(1.5 * np.log2(named + 1) - 4), 1, CONDITION).astype(np.int32)
-    return Space(wide, starts, is_ordered, has_gaps, named, value_cost, up_to, is_real)
+    cut_cost = np.concatenate([_cut_costs(feature) for feature in features])
+    return Space(wide, starts, is_ordered, has_gaps, named, value_cost, cut_cost, up_to, is_real)
+
+
+def _cut_costs(feature: Feature) -> Integers:
+    """A part for each of two round steps, coarse and fine, that has no multiple in the gap."""
+    costs = np.zeros(feature.size, np.int32)
+    if feature.input.kind is not Kind.NUMBER or feature.size < 4:
+        return costs
+    below, above = feature.high[1:-1], feature.low[2:]
+    spread = float(above[-1 - len(above) // 8]) - float(below[len(below) // 8])
+    if 1e-290 < spread < math.inf:
+        for steps in (8, 40):
+            step = 10.0 ** math.floor(math.log10(spread / steps))
+            step *= 5 if 5 * step <= spread / steps else 1
+            with np.errstate(over="ignore"):
+                costs[1:-1] += np.floor(above / step + 1e-9) < below / step - 1e-9
+    return costs
 
 
 def rows_of(bits: Bits) -> NDArray[np.intp]:
@@ -90,14 +112,16 @@ def appraise(space: Space, test: Tests) -> None:
     """Set a test's size and cost from its flags."""
     feature = test[FEATURE]
     values = space.starts[feature + 1] - space.starts[feature] - 1
-    kept = 0
+    kept = cuts = 0
     for code in range(1, values + 1):
         kept += test[PASSES + code]
+        if code < values and test[PASSES + code] != test[PASSES + code + 1]:
+            cuts += space.cut_cost[space.starts[feature] + code]
     listed = 0 if space.is_ordered[feature] else min(kept, values - kept)
     if space.named[feature] < values:
         listed = values - kept if test[PASSES + values] else kept
     test[SIZE] = 2 if test[PASSES] and kept else 1
-    test[COST] = CONDITION * test[SIZE] + max(listed - 1, 0) * space.value_cost[feature]
+    test[COST] = CONDITION * test[SIZE] + cuts + max(listed - 1, 0) * space.value_cost[feature]
 
 
 @kernel
@@ -111,7 +135,7 @@ def give(cover: Bits, position: int, gain: Integers, owner: Integers, earned: In
             bits &= bits - ONE
 
 
-@kernel
+@inner
 def holds_at_least(rows: Bits, least: int) -> bool:
     found = 0
     for bits in rows:

@@ -43,7 +43,7 @@ def forest_lesson(
     # A forest that never errs shows a table that leaves nothing open.
     errors = np.count_nonzero(forest.out_of_bag.argmax(axis=1) != dataset.labels)
     share = _MOST_MADE_SHARE * _HALVING_ROWS / (_HALVING_ROWS + rows) * errors / (errors + 2)
-    count = max(min(max(16 * rows, 2_000), 8_000), min(rows, 16_000))
+    count = max(min(12 * rows, 6_000), rows // 2)
     sources = np.resize(random.permutation(rows), count)
     made = _swapped(dataset, sources, random)
 
