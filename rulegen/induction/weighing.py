@@ -16,6 +16,7 @@ ClassWeight = str | Mapping[Label, float] | None
 
 # `copies` is what the limits on rows count, and `weight` is what impurity and pruning count.
 CASE = np.dtype([("weight", "f8"), ("copies", "f4"), ("label", "u4")])
+MOST_COPIES = 2**24
 
 
 def cases_of(dataset: Dataset, weights: Floats | None = None) -> Records:
@@ -27,7 +28,7 @@ def cases_of(dataset: Dataset, weights: Floats | None = None) -> Records:
     own = dataset.weights
     cases = np.empty(len(dataset), CASE)
     cases["label"] = dataset.labels
-    if own is not None and own.max(initial=0) < 2**24 and np.array_equal(own, np.floor(own)):
+    if own is not None and own.max(initial=0) < MOST_COPIES and np.array_equal(own, np.floor(own)):
         cases["copies"] = cases["weight"] = own
     else:
         cases["copies"] = cases["weight"] = 1
@@ -35,8 +36,8 @@ def cases_of(dataset: Dataset, weights: Floats | None = None) -> Records:
             weights = own if weights is None else own * weights
     if weights is not None:
         cases["copies"] *= weights > 0
-        relative = _on_grid(cases["weight"] * (weights / weights.max()))
-        cases["weight"] = _on_grid(relative * (cases["copies"].sum(dtype=float) / relative.sum()))
+        relative = on_grid(cases["weight"] * (weights / weights.max()))
+        cases["weight"] = on_grid(relative * (cases["copies"].sum(dtype=float) / relative.sum()))
     return cases
 
 
@@ -79,7 +80,10 @@ def totals(cases: Records, classes: int) -> Floats:
     return counts
 
 
-def _on_grid(weights: Floats) -> Floats:
-    """Weights rounded up to multiples of a power of two so coarse that every sum is exact."""
-    step = math.ldexp(1.0, math.frexp(weights.max() * len(weights))[1] - 52)
+def on_grid(weights: Floats, bound: float | None = None) -> Floats:
+    """Weights rounded up to multiples of a power of two so coarse that every sum is exact.
+
+    `bound` is the greatest weight times the rows, for weights that are only a part of a table's.
+    """
+    step = math.ldexp(1.0, math.frexp(bound or weights.max() * len(weights))[1] - 52)
     return np.asarray(np.ceil(weights / step) * step)
