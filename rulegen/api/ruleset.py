@@ -12,18 +12,20 @@ from typing import TYPE_CHECKING, Any, TypeAlias, TypeGuard, cast, overload
 
 from rulegen.errors import OptionError
 from rulegen.files import PathLike, check_output, write_text
+from rulegen.large.spark_scoring import is_spark, predict_on_spark
 from rulegen.notes import counted
 from rulegen.rules.model import Label, Model
 
 if TYPE_CHECKING:
     import pandas as pd
+    from pyspark.sql import DataFrame as SparkFrame
 
     from rulegen.rules.check import Findings
     from rulegen.rules.columns import Table
     from rulegen.rules.consult import Consultation
     from rulegen.rules.diff import Difference
     from rulegen.rules.evaluation import Evaluation
-    from rulegen.rules.explain import Explanation
+    from rulegen.rules.explain import Explainer, Explanation
     from rulegen.rules.interpret import Interpreter
     from rulegen.rules.row import RowRunner
     from rulegen.verify.verification import Verification
@@ -46,8 +48,17 @@ class RuleSet(Model):
     def predict(self, table: Row) -> Label: ...
     @overload
     def predict(self, table: Source, **reading: Any) -> pd.Series[Any]: ...
-    def predict(self, table: Source | Row, **reading: Any) -> pd.Series[Any] | Label:
-        """A Series of labels with the table's index, or the label of one row."""
+    @overload
+    def predict(self, table: SparkFrame) -> SparkFrame: ...
+    def predict(
+        self, table: Source | Row | SparkFrame, **reading: Any
+    ) -> pd.Series[Any] | Label | SparkFrame:
+        """A Series of labels with the table's index, or the label of one row.
+
+        A Spark DataFrame comes back with `prediction` and `rule_id` added by the exported SQL.
+        """
+        if is_spark(table):
+            return predict_on_spark(self, table)
         if _is_row(table):
             return self._runner.predict(table)
         return self._interpreter.predict(self._frame(cast("Source", table), reading))
@@ -70,9 +81,7 @@ class RuleSet(Model):
 
     def explain(self, row: Row) -> Explanation:
         """Why one case gets its answer, and the smallest change that would give another."""
-        from rulegen.rules.explain import explain
-
-        return explain(self, {str(name): cell for name, cell in row.items()})
+        return self._explainer.explain(row)
 
     def ask(self) -> Consultation:
         """A consultation that asks only for the inputs that can still change the answer."""
@@ -100,11 +109,13 @@ class RuleSet(Model):
 
         return RuleSet.of(shorten(self))
 
-    def verify(self, table: Source | None = None, *, database: str | None = None) -> Verification:
+    def verify(
+        self, table: Source | None = None, *, database: str | None = None, schema: str | None = None
+    ) -> Verification:
         """Run the exports against the interpreter. With `database`, `table` names a table in it."""
         from rulegen.verify.verification import verify
 
-        return verify(self, table, database=database)
+        return verify(self, table, database=database, schema=schema)
 
     def to_dsl(self) -> str:
         from rulegen.formats.dsl import to_dsl
@@ -194,6 +205,12 @@ class RuleSet(Model):
         from rulegen.rules.interpret import Interpreter
 
         return Interpreter(self)
+
+    @cached_property
+    def _explainer(self) -> Explainer:
+        from rulegen.rules.explain import Explainer
+
+        return Explainer(self)
 
     def _frame(self, table: Source, reading: dict[str, Any]) -> pd.DataFrame:
         from rulegen.data.scoring import frame_for

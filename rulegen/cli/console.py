@@ -5,7 +5,7 @@ import logging
 import shutil
 import sys
 import threading
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator
 from contextlib import contextmanager
 
 import click
@@ -86,20 +86,6 @@ def show_error(error: Exception) -> None:
 
 def show_json(result: object) -> None:
     show(json.dumps(result, indent=2, default=str, allow_nan=False))
-
-
-def show_table(header: Sequence[object], rows: Iterable[Sequence[object]], left: int = 1) -> None:
-    """Columns padded to fit: the first `left` to the left, the rest to the right."""
-    from rich.cells import cell_len
-
-    cells = [[printable(cell) for cell in row] for row in (header, *rows)]
-    widths = [max(map(cell_len, column)) for column in zip(*cells, strict=True)]
-
-    def padded(position: int, cell: str) -> str:
-        padding = " " * (widths[position] - cell_len(cell))
-        return cell + padding if position < left else padding + cell
-
-    show("\n".join("  ".join(padded(*cell) for cell in enumerate(row)).rstrip() for row in cells))
 
 
 def deliver(text: str, output: str | None) -> None:

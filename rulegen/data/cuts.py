@@ -51,6 +51,9 @@ def _number_cut(low: float, high: float) -> tuple[float, bool]:
     )
     if inside is None or _digits(inside) - _digits(end) >= _DIGITS_WORTH_AN_END:
         return end, is_lower
+    # Between 43 and 43.1, `<= 43` reads better than 43.05, and float32 storage keeps it too.
+    if _digits(inside) - _digits(end) > 1 and (2 * end).is_integer() and abs(end) < 2**22:
+        return end, is_lower
     return inside, True
 
 

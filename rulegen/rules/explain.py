@@ -176,10 +176,6 @@ class Explanation(Readable):
         }
 
 
-def explain(model: Model, row: Mapping[str, Any]) -> Explanation:
-    return Explainer(model).explain(row)
-
-
 def input_named(model: Model, name: str) -> Input:
     """The input that a user means to give a value for."""
     inputs = {column.name: column for column in model.inputs}

@@ -1,11 +1,13 @@
 """The simplifier's front door: a prepared table and the user's wishes in, counted rules out."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, fields, replace
+from inspect import signature
 from typing import Any
 
 import numpy as np
 
 from rulegen.data.training import Training
+from rulegen.errors import OptionError, suggest
 from rulegen.induction.settings import Settings, settings_for, whole_number
 from rulegen.induction.weighing import ClassWeight
 from rulegen.notes import progress, quiet
@@ -17,6 +19,9 @@ from rulegen.simplify.sampling import MOST_BINS, working_table
 from rulegen.simplify.shortlist import shortlist
 from rulegen.simplify.stakes import Costs, regrets_for
 from rulegen.simplify.wording import word_rules
+
+_TINY_TABLE_ROWS = 40
+_TREE_OPTIONS = [field.name for field in fields(Settings)]
 
 
 @dataclass(frozen=True)
@@ -40,6 +45,10 @@ def request_for(
     costs: Costs = None,
     **tree: Any,
 ) -> Request:
+    for name in tree:
+        if name not in _TREE_OPTIONS:
+            known = [*signature(request_for).parameters, *_TREE_OPTIONS]
+            raise OptionError(f"There is no option {name!r}.{suggest(name, known)}")
     # Every node is a candidate, so pruning has nothing to add unless it is asked for.
     settings = settings_for(algorithm, **{"prune": "none", **tree})
 
@@ -51,7 +60,7 @@ def request_for(
         rules=limit("max_rules", max_rules, 0, UNLIMITED),
         conditions=limit("max_conditions", max_conditions, 0, UNLIMITED),
         tests=min(limit("max_tests", max_tests, 1, depth), MOST_TESTS),
-        least_rows=limit("min_rows", min_rows, 1, tree.get("min_leaf") or 1),
+        least_rows=limit("min_rows", min_rows, 1, tree.get("min_leaf") or 0),
     )
     bins = MOST_BINS if tree.get("exact") else tree.get("bins")
     seed = whole_number("seed", seed, 0, 2**64 - 1)
@@ -63,7 +72,9 @@ class Fit:
 
     def __init__(self, training: Training, request: Request, beyond: float = 1.2) -> None:
         progress("Binning the columns")
-        self.training, self.least_rows = training, request.budget.least_rows
+        self.training = training
+        # Unless told otherwise, a single row is too little to defend a rule with.
+        self.least_rows = request.budget.least_rows or 1 + (len(training) >= _TINY_TABLE_ROWS)
         settings, seed = request.settings, request.seed
         self.dataset = working_table(training, request.bins, seed)
         regrets = regrets_for(self.dataset, request.class_weight, request.costs)

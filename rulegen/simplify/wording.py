@@ -5,18 +5,20 @@ from numpy.typing import NDArray
 
 from rulegen.data.binned import Feature
 from rulegen.data.cuts import cut_tests
+from rulegen.induction.nodes import Codes
 from rulegen.rules.model import Kind, Op, Test
 from rulegen.simplify.lists import Draft
 from rulegen.simplify.space import FEATURE, PASSES
 
 Flags = NDArray[np.bool_]
 
-# Unseen values follow the bulk of the rows unless that takes this many more values to write.
+# Unseen values follow the bulk of the rows unless that takes this many more values to write. Where
+# the rule's rows and the whole table disagree on the bulk, the shorter set is written.
 _MOST_EXTRA_VALUES = 10
 
 
 def word_rules(
-    drafts: tuple[Draft, ...], features: tuple[Feature, ...], codes: NDArray[np.unsignedinteger]
+    drafts: tuple[Draft, ...], features: tuple[Feature, ...], codes: Codes
 ) -> list[tuple[Test, ...]]:
     """Each draft's tests. `codes` are real training rows, and none of them changes its rule."""
     worded = []
@@ -33,7 +35,9 @@ def word_rules(
         for slot, position in enumerate(positions):
             passing[slot] = True
             deciding = columns[slot][passing.all(axis=0)]
-            test, widest = _word_test(features[position], flags[slot], columns[slot], deciding)
+            test, widest = _word_test(
+                features[position], flags[slot], codes[:, position], columns[slot], deciding
+            )
             passing[slot] = widest[columns[slot]]
             tests.append((position, test.op in (Op.LT, Op.LE), test))
         worded.append(tuple(test for *_, test in sorted(tests, key=lambda entry: entry[:2])))
@@ -44,11 +48,15 @@ def word_rules(
 def _word_test(
     feature: Feature,
     passes: Flags,
-    reaching: NDArray[np.unsignedinteger],
-    deciding: NDArray[np.unsignedinteger],
+    everyone: Codes,
+    reaching: Codes,
+    deciding: Codes,
 ) -> tuple[Test, Flags]:
-    """A test and the codes that it may pass, given the codes of the rows that reach its rule and of
-    those among them that pass the rule's other tests."""
+    """A test, and the codes that it may pass.
+
+    It is given the feature's codes in all rows, in those that reach the rule, and in those of them
+    that pass the rule's other tests.
+    """
     name, or_missing = feature.input.name, bool(passes[0])
     if not passes[1:].any():
         return Test(name, Op.MISSING), passes
@@ -58,7 +66,8 @@ def _word_test(
         return Test(name, Op.EQ, (bool(passes[2]),), or_missing), passes
     if feature.is_ordered:
         return _word_cut(feature, passes, np.bincount(deciding, minlength=feature.size) > 0)
-    return _word_set(feature, passes, np.bincount(reaching, minlength=feature.size)), passes
+    rows = [np.bincount(codes, minlength=feature.size)[1:] for codes in (everyone, reaching)]
+    return _word_set(feature, passes, *rows), passes
 
 
 def _word_cut(feature: Feature, passes: Flags, occupied: Flags) -> tuple[Test, Flags]:
@@ -75,13 +84,16 @@ def _word_cut(feature: Feature, passes: Flags, occupied: Flags) -> tuple[Test, F
     return Test(test.column, test.op, test.values, bool(passes[0])), widest
 
 
-def _word_set(feature: Feature, passes: Flags, rows: NDArray[np.intp]) -> Test:
+def _word_set(
+    feature: Feature, passes: Flags, in_table: NDArray[np.intp], rows: NDArray[np.intp]
+) -> Test:
     """Values that no row brings to the rule go unlisted, so they share the way of unseen ones."""
     values = feature.input.values
-    keeps, rows = passes[1:], rows[1:]
+    keeps = passes[1:]
     kept, left_out = np.flatnonzero(keeps & (rows > 0)), np.flatnonzero(~keeps & (rows > 0))
     is_bulk = rows[kept].sum() > rows[left_out].sum()
-    if abs(len(kept) - len(left_out)) > _MOST_EXTRA_VALUES:
+    is_clear = is_bulk == (in_table[kept].sum() > in_table.sum() / 2)
+    if abs(len(kept) - len(left_out)) > _MOST_EXTRA_VALUES * is_clear:
         is_bulk = len(kept) > len(left_out)
     if len(keeps) > len(values):  # the last code stands for rare values, which have no name
         is_bulk = keeps[-1]

@@ -1,0 +1,65 @@
+import json
+from pathlib import Path
+
+import pytest
+from click.testing import CliRunner
+
+import rulegen
+from rulegen.cli.main import rulegen as command
+
+PENGUINS = str(Path(__file__).parents[2] / "examples" / "penguins.csv")
+
+
+@pytest.fixture(autouse=True)
+def _in_a_folder(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+
+
+def run(*arguments):
+    return CliRunner().invoke(command, arguments, catch_exceptions=False)
+
+
+def test_learn_prints_the_rule_file_with_a_held_out_accuracy_and_the_baseline():
+    result = run("learn", PENGUINS, "--target", "species", "-o", "p.rules", "--report", "p.html")
+    assert result.stdout.startswith(Path("p.rules").read_text())
+    assert rulegen.parse(result.stdout).goal.rules == rulegen.load("p.rules").goal.rules
+    assert "3-fold cross-validation" in result.stdout
+    assert "scores 44.2%" in result.stdout
+    assert "<svg" in Path("p.html").read_text()
+
+
+def test_budgets_and_costs_reach_the_learner():
+    options = ["--max-rules", "1", "--cost", "Chinstrap", "Adelie", "50"]
+    options += ["--cost", "Chinstrap", "Gentoo", "50", "--json"]
+    result = json.loads(run("learn", PENGUINS, "-t", "species", *options).stdout)
+    assert result["rules"] == 1
+    assert "Chinstrap" in {rule.label for rule in rulegen.parse(result["text"]).goal.all_rules}
+
+
+def test_a_point_of_the_curve_can_be_saved():
+    result = run("curve", PENGUINS, "-t", "species", "--pick", "2", "-o", "p.rules", "--json")
+    (chosen,) = [point for point in json.loads(result.stdout) if point["chosen"]]
+    assert rulegen.load("p.rules").size == chosen["conditions"] == 2
+
+
+@pytest.mark.parametrize(
+    ("arguments", "message"),
+    [
+        (["nowhere.csv", "-t", "y"], "nowhere.csv"),
+        ([PENGUINS, "-t", "specis"], "Did you mean 'species'"),
+        (["empty.csv", "-t", "y"], "empty"),
+        ([PENGUINS, "-t", "bill_length_mm"], "measurement"),
+        (["empty.csv", "-t", "y", "-o", "empty.csv"], "input"),
+        ([PENGUINS, "-t", "species", "-o", "no/folder.rules"], "no folder"),
+    ],
+)
+def test_bad_input_gets_one_message_and_exit_2(arguments, message):
+    Path("empty.csv").write_text("x,y\n")
+    result = run("learn", *arguments)
+    assert (result.exit_code, result.stdout, result.stderr.count("error:")) == (2, "", 1)
+    assert message in result.stderr
+
+
+def test_one_row_is_enough():
+    Path("one.csv").write_text("x,y\n1,a\n")
+    assert "ELSE 'a'" in run("learn", "one.csv", "-t", "y").stdout
