@@ -44,7 +44,7 @@ def many_decisions(count: int) -> str:
 SHAPES = {
     "rules": (many_rules, (1_000, 5_000, 10_000, 20_000, 50_000)),
     "inputs": (many_inputs, (100, 500, 900, 1_500)),
-    "chained decisions": (many_decisions, (30, 55, 100, 200, 500)),
+    "chained decisions": (many_decisions, (30, 40, 55, 100, 200, 500)),
 }
 
 

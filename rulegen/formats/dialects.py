@@ -32,6 +32,7 @@ class Dialect:
     exact: str = "{}"  # text of our own, compared by code point
     layout: str = "sql_lateral.j2"
     step: str = ""
+    long_step: str = ""  # replaces `step` for some hundreds of tests
     rule_id: str = "rule_id"  # how the layout's outputs refer to the rule that fired
     step_types: Mapping[Kind, str] = field(default_factory=dict)  # if a step must declare them
     longest_name: int = 2**20
@@ -114,6 +115,8 @@ DIALECTS = {
         name=literals.backticked,
         text=literals.escaped_text,
         step="LATERAL VIEW inline(array(struct(\n{values}\n))) {alias}",
+        # array_sort keeps a step from being compiled as one method, in quadratic time and memory.
+        long_step="LATERAL VIEW inline(array_sort(array(struct(\n{values}\n)))) {alias}",
         bad_name=r"\x00|\$\{",
     ),
     "bigquery": Dialect(

@@ -18,6 +18,7 @@ from rulegen.resources import render
 from rulegen.rules.model import Decision, Input, Kind, Model
 
 _LARGEST_CHAINED_EXPRESSION = 1_000_000  # characters
+_LONG_STEP = 10_000  # characters
 _PLAIN_NAME = re.compile(r"[A-Za-z][A-Za-z0-9_]{0,29}")
 
 
@@ -113,7 +114,8 @@ class _Query:
             values.append(f"  {value.expression}" + ("" if value.type else f" AS {value.name}"))
             types.append(f"  {value.name} {value.type} PATH '$[{at}]' ERROR ON ERROR")
         sources = ", ".join(f"(SELECT {alias}.*) AS {alias}" for alias in step.sources)
-        return self._dialect.step.format(
+        is_long = sum(map(len, values)) > _LONG_STEP
+        return ((is_long and self._dialect.long_step) or self._dialect.step).format(
             alias=step.alias,
             values=",\n".join(values),
             types=",\n".join(types),

@@ -69,7 +69,8 @@ def test_sql_agrees_on_typed_columns(engine):
         assert {type(label) for label, _ in answers} == {label_type}
 
 
-def test_sql_agrees_when_every_column_is_text(engine):
+def test_sql_agrees_when_every_column_is_text(engine, monkeypatch):
+    monkeypatch.setattr("rulegen.formats.sql._LONG_STEP", 0)  # the spelling for large rule sets
     for model, rows in sql_cases(engine, share=2):
         engine.load({column.name: engine.text for column in model.inputs}, as_text(rows))
         assert engine.answers(model) == expected(model, rows), to_dsl(model)

@@ -87,16 +87,19 @@ def test_a_long_chain_of_decisions_does_not_blow_up(engine):
     assert engine.query(f"SELECT n FROM ({query}) AS q WHERE prediction = 3")[1] == [(0,)]
 
 
+def test_five_thousand_rules(engine):
+    lines = " ".join(f"IF x <= {cut} THEN {cut % 3}" for cut in range(1, 5001))
+    rules = rulegen.parse(f"INPUT x NUMBER DECIDE y {lines} ELSE 9")
+    engine.load({"x": engine.number}, [{"x": x} for x in (1.0, 2500.5, 5000.0, 5000.5, None)])
+    assert engine.answers(rules) == [(1, "r1"), (2, "r2501"), (2, "r5000"), *[(9, "else")] * 2]
+
+
 @pytest.mark.parametrize("engine", ["sqlite", "duckdb", "postgres", "mysql"], indirect=True)
-def test_five_thousand_rules_and_a_rule_of_two_thousand_tests(engine):
-    long = " AND ".join(f"x != {value}" for value in range(-1999, 1))
-    lines = [f"IF x <= {cut} THEN {cut % 3}" for cut in range(1, 5000)]
-    rules = rulegen.parse(
-        f"INPUT x NUMBER DECIDE y IF x < 1 AND {long} THEN 7 {' '.join(lines)} ELSE 9"
-    )
-    rows = [{"x": x} for x in (-0.5, -1999.0, 1.0, 2500.5, 4999.0, 5000.0, None)]
-    engine.load({"x": engine.number}, rows)
-    assert [label for label, _ in engine.answers(rules)] == [rules.predict(row) for row in rows]
+def test_a_rule_of_two_thousand_tests(engine):
+    tests = " AND ".join(f"x != {value}" for value in range(2000))
+    rules = rulegen.parse(f"INPUT x NUMBER DECIDE y IF {tests} THEN 1 ELSE 0")
+    engine.load({"x": engine.number}, [{"x": x} for x in (0.5, 0.0, 1999.0)])
+    assert [label for label, _ in engine.answers(rules)] == [1, 0, 0]
 
 
 def test_duckdb_keeps_the_order_of_a_large_table(duckdb):
