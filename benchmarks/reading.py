@@ -12,8 +12,8 @@ import pyarrow as pa
 import pyarrow.csv
 
 from benchmarks.loans import loans
+from rulegen.data.preparing.training import prepare
 from rulegen.data.reading import read_table
-from rulegen.data.training import prepare
 
 SIZES = (1_000, 100_000, 1_000_000)
 RULES = """

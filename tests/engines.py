@@ -14,8 +14,8 @@ from urllib.parse import unquote, urlsplit
 
 import pytest
 
-from rulegen.formats.dialects import DIALECTS
-from rulegen.formats.sql import to_sql
+from rulegen.formats.sql.dialects import DIALECTS
+from rulegen.formats.sql.writer import to_sql
 from rulegen.rules.model import Kind
 
 

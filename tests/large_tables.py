@@ -4,9 +4,9 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from rulegen.data.binned import Dataset
-from rulegen.data.binning import encode
-from rulegen.data.training import prepare
+from rulegen.data.bins.binned import Dataset
+from rulegen.data.bins.binning import encode
+from rulegen.data.preparing.training import prepare
 from rulegen.induction.pruning import fit_nodes
 
 SAMPLE_ROWS = 1500

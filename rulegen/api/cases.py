@@ -6,8 +6,8 @@ from typing import Any
 from rulegen.errors import OptionError
 from rulegen.files import PathLike
 from rulegen.notes import counted
-from rulegen.rules.explain import input_named
 from rulegen.rules.model import Model
+from rulegen.rules.review.explain import input_named
 
 
 def typed_case(model: Model, assignments: Iterable[str]) -> dict[str, str]:

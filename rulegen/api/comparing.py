@@ -8,8 +8,8 @@ from typing import TYPE_CHECKING, Any
 from rulegen.errors import OptionError
 from rulegen.files import PathLike
 from rulegen.notes import note, quiet
-from rulegen.rules.diff import ChangedRow, Difference, Impact, Scores
 from rulegen.rules.model import Model
+from rulegen.rules.review.diff import ChangedRow, Difference, Impact, Scores
 from rulegen.rules.spelling import spell_value
 
 if TYPE_CHECKING:
@@ -43,8 +43,8 @@ def _impact(
     import numpy as np
 
     from rulegen.data.scoring import frame_for
-    from rulegen.rules.evaluate import evaluate
-    from rulegen.rules.interpret import fired
+    from rulegen.rules.evaluation.evaluate import evaluate
+    from rulegen.rules.interpreter.table import fired
 
     # Each file reads the table by its own kinds. The notes are given once, for the new one.
     labels = target or new.goal.name

@@ -12,9 +12,9 @@ import pandas as pd
 from numpy.typing import ArrayLike
 
 from rulegen.api.ruleset import Row, RuleSet
-from rulegen.data.binned import Dataset
-from rulegen.data.binning import bin_table
-from rulegen.data.training import Training, prepare
+from rulegen.data.bins.binned import Dataset
+from rulegen.data.bins.binning import bin_table
+from rulegen.data.preparing.training import Training, prepare
 from rulegen.errors import OptionError
 from rulegen.files import PathLike
 from rulegen.induction.nodes import Floats, Nodes
@@ -27,7 +27,7 @@ from rulegen.induction.working import column_scores, cut_scores, node_scores
 from rulegen.large.sample import Sample, load
 from rulegen.large.trees import grow_large
 from rulegen.notes import counted, progress
-from rulegen.rules.evaluation import Evaluation
+from rulegen.rules.evaluation.result import Evaluation
 from rulegen.rules.model import ELSE_NAME, Counts, Decision, Label, Rule, tally
 from rulegen.rules.outline import TreeNode, outline_dot, outline_text
 

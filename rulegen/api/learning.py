@@ -10,7 +10,7 @@ from numpy.typing import ArrayLike, NDArray
 from rulegen.api.growing import AnyTable
 from rulegen.api.ruleset import RuleSet
 from rulegen.api.validation import Trial, Validation, cross_validate, holdout
-from rulegen.data.training import Training
+from rulegen.data.preparing.training import Training
 from rulegen.errors import some_of
 from rulegen.induction.folds import stratified_folds, stratified_share
 from rulegen.induction.weighing import ClassWeight

@@ -20,14 +20,14 @@ if TYPE_CHECKING:
     import pandas as pd
     from pyspark.sql import DataFrame as SparkFrame
 
-    from rulegen.rules.check import Findings
-    from rulegen.rules.columns import Table
-    from rulegen.rules.consult import Consultation
-    from rulegen.rules.diff import Difference
-    from rulegen.rules.evaluation import Evaluation
-    from rulegen.rules.explain import Explainer, Explanation
-    from rulegen.rules.interpret import Interpreter
-    from rulegen.rules.row import RowRunner
+    from rulegen.rules.evaluation.result import Evaluation
+    from rulegen.rules.interpreter.columns import Table
+    from rulegen.rules.interpreter.row import RowRunner
+    from rulegen.rules.interpreter.table import Interpreter
+    from rulegen.rules.review.check import Findings
+    from rulegen.rules.review.consult import Consultation
+    from rulegen.rules.review.diff import Difference
+    from rulegen.rules.review.explain import Explainer, Explanation
     from rulegen.verify.verification import Verification
 
 Row: TypeAlias = "Mapping[str, Any] | pd.Series[Any]"
@@ -69,13 +69,13 @@ class RuleSet(Model):
 
     def evaluate(self, table: Source, target: str | None = None, **reading: Any) -> Evaluation:
         """Accuracy, and each rule's figures beside those from training."""
-        from rulegen.rules.evaluate import evaluate
+        from rulegen.rules.evaluation.evaluate import evaluate
 
         return evaluate(self, self._batches(table, target, reading), target)
 
     def recount(self, table: Source, target: str | None = None, **reading: Any) -> RuleSet:
         """The same rules, with their counts taken from this table."""
-        from rulegen.rules.evaluate import recount
+        from rulegen.rules.evaluation.evaluate import recount
 
         return RuleSet.of(recount(self, self._batches(table, target, reading), target))
 
@@ -85,13 +85,13 @@ class RuleSet(Model):
 
     def ask(self) -> Consultation:
         """A consultation that asks only for the inputs that can still change the answer."""
-        from rulegen.rules.consult import Consultation
+        from rulegen.rules.review.consult import Consultation
 
         return Consultation(self)
 
     def check(self) -> Findings:
         """Contradictions, rules that cannot fire or are not needed, and unused inputs."""
-        from rulegen.rules.check import check
+        from rulegen.rules.review.check import check
 
         return check(self)
 
@@ -105,7 +105,7 @@ class RuleSet(Model):
 
     def simplify(self) -> RuleSet:
         """The same answer on every possible row, without redundant tests and rules."""
-        from rulegen.rules.shorten import shorten
+        from rulegen.rules.shortening.shorten import shorten
 
         return RuleSet.of(shorten(self))
 
@@ -118,12 +118,12 @@ class RuleSet(Model):
         return verify(self, table, database=database, schema=schema)
 
     def to_dsl(self) -> str:
-        from rulegen.formats.dsl import to_dsl
+        from rulegen.formats.rulefile.writer import to_dsl
 
         return to_dsl(self)
 
     def to_python(self) -> str:
-        from rulegen.formats.python import to_python
+        from rulegen.formats.python.writer import to_python
 
         return to_python(self)
 
@@ -138,7 +138,7 @@ class RuleSet(Model):
         confidence: bool = False,
     ) -> str:
         """One SELECT over `table`; or a view of that name, or the bare CASE expression."""
-        from rulegen.formats.sql import to_sql
+        from rulegen.formats.sql.writer import to_sql
 
         return to_sql(
             self,
@@ -196,19 +196,19 @@ class RuleSet(Model):
 
     @cached_property
     def _runner(self) -> RowRunner:
-        from rulegen.rules.row import RowRunner
+        from rulegen.rules.interpreter.row import RowRunner
 
         return RowRunner(self)
 
     @cached_property
     def _interpreter(self) -> Interpreter:
-        from rulegen.rules.interpret import Interpreter
+        from rulegen.rules.interpreter.table import Interpreter
 
         return Interpreter(self)
 
     @cached_property
     def _explainer(self) -> Explainer:
-        from rulegen.rules.explain import Explainer
+        from rulegen.rules.review.explain import Explainer
 
         return Explainer(self)
 
@@ -237,13 +237,13 @@ def _is_row(given: object) -> TypeGuard[Any]:
 
 def parse(text: str) -> RuleSet:
     """The rules that a rule file's text states."""
-    from rulegen.formats.reader import parse_model
+    from rulegen.formats.rulefile.reader import parse_model
 
     return RuleSet.of(parse_model(text))
 
 
 def load(path: PathLike) -> RuleSet:
     """The rules in a rule file. No code in it is run."""
-    from rulegen.formats.reader import load_model
+    from rulegen.formats.rulefile.reader import load_model
 
     return RuleSet.of(load_model(path))

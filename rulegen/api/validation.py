@@ -10,15 +10,15 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from rulegen.api.growing import Table, Tree, as_training, grow
-from rulegen.data.training import Training
+from rulegen.data.preparing.training import Training
 from rulegen.errors import DataError, OptionError
 from rulegen.induction.folds import stratified_folds, stratified_share
 from rulegen.induction.settings import whole_number
 from rulegen.induction.wording import preorder
 from rulegen.notes import counted, progress, quiet
-from rulegen.rules.confusion import percent
-from rulegen.rules.evaluate import evaluate
-from rulegen.rules.interpret import fired
+from rulegen.rules.evaluation.confusion import percent
+from rulegen.rules.evaluation.evaluate import evaluate
+from rulegen.rules.interpreter.table import fired
 from rulegen.rules.layout import aligned
 from rulegen.rules.model import Model
 

@@ -11,8 +11,8 @@ from rulegen.cli.console import json_option, show, show_error, show_json
 from rulegen.errors import DataError
 
 if TYPE_CHECKING:
-    from rulegen.rules.consult import Question
     from rulegen.rules.model import Value
+    from rulegen.rules.review.consult import Question
 
 
 @click.command()

@@ -40,8 +40,8 @@ def curve(
 ) -> None:
     """Show the accuracy of lists of every size, and pick one."""
     from rulegen.api.learning import size_curve
-    from rulegen.data.training import prepare
-    from rulegen.rules.confusion import percent
+    from rulegen.data.preparing.training import prepare
+    from rulegen.rules.evaluation.confusion import percent
     from rulegen.rules.layout import aligned
 
     check_output(output, data)

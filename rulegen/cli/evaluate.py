@@ -35,8 +35,8 @@ def evaluate(
     labels, DATA still shows each rule's coverage, unseen values and new gaps.
     """
     from rulegen.api.ruleset import RuleSet
-    from rulegen.formats.reader import parse_model, read_rule_text
-    from rulegen.formats.recount import with_counts
+    from rulegen.formats.rulefile.reader import parse_model, read_rule_text
+    from rulegen.formats.rulefile.recount import with_counts
 
     text = read_rule_text(file)
     result = RuleSet.of(parse_model(text, file)).evaluate(data, target, **reading)

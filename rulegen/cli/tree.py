@@ -45,7 +45,7 @@ def tree(
     Each algorithm is a row of settings, and any of them can be replaced by an option.
     """
     from rulegen.api.growing import grow, split_scores
-    from rulegen.data.training import Training, prepare
+    from rulegen.data.preparing.training import Training, prepare
     from rulegen.large.sample import load
 
     if dot == "-" and (as_json or working or cuts):

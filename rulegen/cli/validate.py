@@ -39,7 +39,7 @@ def validate(
     """Measure learning by cross-validation or on held-out rows."""
     from rulegen.api.growing import grow
     from rulegen.api.validation import cross_validate, growth_curve, holdout
-    from rulegen.data.training import prepare
+    from rulegen.data.preparing.training import prepare
     from rulegen.rules.layout import aligned
 
     if folds is not None and (curve or share is not None):

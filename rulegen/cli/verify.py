@@ -36,7 +36,7 @@ def verify(
     They are run on the rows of DATA, and on rows made on and beside every cut. Exits 1 if any
     row differs or a database's table has a problem.
     """
-    from rulegen.formats.reader import load_model
+    from rulegen.formats.rulefile.reader import load_model
     from rulegen.verify.stored import StoredTable
     from rulegen.verify.verification import verify_all
 

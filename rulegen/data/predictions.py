@@ -9,9 +9,9 @@ from rulegen.data.scoring import ScoringTable
 from rulegen.errors import DataError
 from rulegen.files import PathLike
 from rulegen.notes import note
-from rulegen.rules.interpret import Interpreter
+from rulegen.rules.interpreter.surprises import Surprises
+from rulegen.rules.interpreter.table import Interpreter
 from rulegen.rules.model import Model
-from rulegen.rules.surprises import Surprises
 
 
 def predicted_batches(

@@ -8,10 +8,10 @@ from typing import TYPE_CHECKING, Any
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from rulegen.data.cells import Cells
-from rulegen.data.converter import Converter, note_repairs, settle
-from rulegen.data.source import Source
-from rulegen.data.styles import TEXT
+from rulegen.data.parsing.converter import Converter, note_repairs, settle
+from rulegen.data.parsing.styles import TEXT
+from rulegen.data.sources.cells import Cells
+from rulegen.data.sources.source import Source
 from rulegen.data.threads import map_columns
 from rulegen.errors import some_of
 from rulegen.files import PathLike

@@ -9,10 +9,10 @@ from typing import TYPE_CHECKING, Any
 
 import pyarrow as pa
 
-from rulegen.data.cells import Cells
-from rulegen.data.converter import Converter, note_repairs, settle
+from rulegen.data.parsing.converter import Converter, note_repairs, settle
 from rulegen.data.reading import read_batch, survey_batch, to_frame
-from rulegen.data.source import Source
+from rulegen.data.sources.cells import Cells
+from rulegen.data.sources.source import Source
 from rulegen.errors import OptionError
 from rulegen.files import PathLike
 from rulegen.notes import counted, progress

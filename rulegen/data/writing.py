@@ -10,7 +10,7 @@ from typing import BinaryIO
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from rulegen.data.cells import text_bytes
+from rulegen.data.sources.cells import text_bytes
 from rulegen.data.threads import map_columns
 from rulegen.errors import OptionError
 from rulegen.files import PathLike, replacing

@@ -15,9 +15,9 @@ from jinja2.sandbox import ImmutableSandboxedEnvironment
 
 from rulegen.errors import RulegenError
 from rulegen.files import PathLike
-from rulegen.formats import sql_terms
-from rulegen.formats.dialects import dialect_named
-from rulegen.formats.python_spelling import python_literal
+from rulegen.formats.python.spelling import python_literal
+from rulegen.formats.sql import terms as sql_terms
+from rulegen.formats.sql.dialects import dialect_named
 from rulegen.rules.model import Counts, Decision, Label, Model, Rule, Test, Value
 from rulegen.rules.spelling import spell_name, spell_rule, spell_test, spell_value
 

@@ -3,7 +3,7 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from rulegen.data.binned import Dataset
+from rulegen.data.bins.binned import Dataset
 
 
 def stratified_folds(

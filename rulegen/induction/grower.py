@@ -9,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from rulegen.data.binned import Dataset, Feature
+from rulegen.data.bins.binned import Dataset, Feature
 from rulegen.induction.growth import grow_subtree
 from rulegen.induction.histograms import count_rows
 from rulegen.induction.nodes import NODE, OPEN, Codes, Floats, Nodes, Records, Rows

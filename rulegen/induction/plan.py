@@ -14,7 +14,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from rulegen.data.binned import Feature
+from rulegen.data.bins.binned import Feature
 from rulegen.induction.impurity import ENTROPY, IMPURITY_OF
 from rulegen.induction.nodes import NO_LIMIT, Floats, Ints, Records
 from rulegen.induction.settings import CATEGORY_SPLITS, Settings, class_position

@@ -9,7 +9,7 @@ from collections.abc import Iterable, Iterator
 import numpy as np
 from numpy.typing import NDArray
 
-from rulegen.data.binned import Dataset
+from rulegen.data.bins.binned import Dataset
 from rulegen.induction.estimates import MARGIN, leaf_estimates, pruned_with_raising
 from rulegen.induction.folds import content_order, stratified_folds
 from rulegen.induction.grower import grow_nodes, grower_for

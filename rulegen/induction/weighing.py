@@ -6,7 +6,7 @@ from numbers import Real
 
 import numpy as np
 
-from rulegen.data.binned import Dataset
+from rulegen.data.bins.binned import Dataset
 from rulegen.errors import OptionError
 from rulegen.induction.nodes import Floats, Records, Rows
 from rulegen.induction.settings import class_position

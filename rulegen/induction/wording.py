@@ -13,8 +13,8 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from rulegen.data.binned import Feature
-from rulegen.data.cuts import cut_tests
+from rulegen.data.bins.binned import Feature
+from rulegen.data.bins.cuts import cut_tests
 from rulegen.induction.nodes import NODE, Nodes
 from rulegen.rules.model import Kind, Op, Test, Value
 from rulegen.rules.spelling import spell_test

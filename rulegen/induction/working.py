@@ -8,8 +8,8 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
-from rulegen.data.binned import Dataset
-from rulegen.data.cuts import EPOCH
+from rulegen.data.bins.binned import Dataset
+from rulegen.data.bins.cuts import EPOCH
 from rulegen.errors import OptionError, suggest
 from rulegen.induction.grower import Grower, grower_for
 from rulegen.induction.impurity import ENTROPY, ERROR, GINI, costs

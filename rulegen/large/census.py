@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 from rulegen.errors import DataError, OptionError
 from rulegen.large.drawing import Drawing, class_of
 from rulegen.large.passes import Batch
-from rulegen.rules.columns import distinct_cells, read_days, read_numbers
+from rulegen.rules.interpreter.columns import distinct_cells, read_days, read_numbers
 from rulegen.rules.model import Input, Kind
 
 Floats = NDArray[np.float64]

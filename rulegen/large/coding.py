@@ -10,13 +10,13 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
-from rulegen.data.binned import Feature
-from rulegen.data.binning import encode, widened
+from rulegen.data.bins.binned import Feature
+from rulegen.data.bins.binning import encode, widened
 from rulegen.errors import DataError
 from rulegen.large.census import Cells, Numbers, weights_of
 from rulegen.large.drawing import class_of
 from rulegen.large.passes import Batch, Block
-from rulegen.rules.columns import distinct_cells, read_booleans, read_days, read_numbers
+from rulegen.rules.interpreter.columns import distinct_cells, read_booleans, read_days, read_numbers
 from rulegen.rules.model import Input, Kind, Label
 
 LOTS = 240  # divisible by the folds of every kind of pruning

@@ -13,7 +13,7 @@ import numpy as np
 import pyarrow as pa
 from numpy.typing import NDArray
 
-from rulegen.data.styles import TEXT, type_option
+from rulegen.data.parsing.styles import TEXT, type_option
 from rulegen.errors import DataError
 from rulegen.large.passes import Batch
 from rulegen.limits import MAX_CLASSES

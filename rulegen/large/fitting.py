@@ -10,10 +10,10 @@ from numpy.typing import NDArray
 from rulegen.large.coding import labels_of
 from rulegen.large.passes import Batch
 from rulegen.large.sample import Sample
-from rulegen.rules.confusion import Confusion
-from rulegen.rules.interpret import Interpreter
+from rulegen.rules.evaluation.confusion import Confusion
+from rulegen.rules.interpreter.surprises import Surprises
+from rulegen.rules.interpreter.table import Interpreter
 from rulegen.rules.model import Model, tally
-from rulegen.rules.surprises import Surprises
 from rulegen.simplify.fitting import Fit, Request, with_counts
 
 

@@ -12,7 +12,7 @@ from functools import reduce
 import numpy as np
 from numpy.typing import NDArray
 
-from rulegen.data.binned import Feature
+from rulegen.data.bins.binned import Feature
 from rulegen.induction.estimates import pruned_with_raising
 from rulegen.induction.grower import Grower
 from rulegen.induction.nodes import Floats, Nodes

@@ -10,10 +10,10 @@ import pandas as pd
 import pyarrow as pa
 from numpy.typing import ArrayLike, NDArray
 
-from rulegen.data.frames import Column, read_column
+from rulegen.data.preparing.frames import Column, read_column
+from rulegen.data.preparing.training import Training, column_choices, prepare
 from rulegen.data.reading import to_frame
-from rulegen.data.source import Source, require_names
-from rulegen.data.training import Training, column_choices, prepare
+from rulegen.data.sources.source import Source, require_names
 from rulegen.errors import DataError, OptionError, some_of
 from rulegen.induction.settings import whole_number
 from rulegen.large.census import MOST_TEXTS, Cells, Census
@@ -24,7 +24,7 @@ from rulegen.large.spark_scoring import is_spark
 from rulegen.large.streamed import StreamedTable
 from rulegen.limits import MAX_CLASSES
 from rulegen.notes import counted, note
-from rulegen.rules.columns import read_texts
+from rulegen.rules.interpreter.columns import read_texts
 from rulegen.rules.model import Input, Kind
 
 # Fixed, and not read from the machine, so that a table gives the same rules on any.

@@ -20,7 +20,7 @@ from pyspark import StorageLevel, TaskContext
 from pyspark.errors import PySparkException
 from pyspark.sql import functions
 
-from rulegen.data.cells import batch_rows
+from rulegen.data.sources.cells import batch_rows
 from rulegen.errors import DataError, RulegenError
 from rulegen.large.passes import Batch, Block, Blocks, LargeTable, Merge, Result, joined
 

@@ -21,8 +21,8 @@ def predict_on_spark(model: Model, frame: DataFrame) -> DataFrame:
     """The frame's columns, then `prediction` and `rule_id`. Nothing runs until it is used."""
     from pyspark.errors import AnalysisException
 
-    from rulegen.formats.sql import to_sql
-    from rulegen.rules.values import require_columns
+    from rulegen.formats.sql.writer import to_sql
+    from rulegen.rules.interpreter.values import require_columns
 
     require_columns([column.name for column in model.used_inputs], frame.columns, "table")
     if clash := [name for name in frame.columns if name.lower() in ("prediction", "rule_id")]:

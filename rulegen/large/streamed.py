@@ -13,7 +13,7 @@ from operator import add
 from typing import IO, TypeVar
 
 from rulegen.data.reading import TypedTable
-from rulegen.data.source import Source
+from rulegen.data.sources.source import Source
 from rulegen.errors import DataError, RulegenError
 from rulegen.kernels import thread_count
 from rulegen.large.passes import Batch, Block, Blocks, LargeTable, Merge, Result, joined

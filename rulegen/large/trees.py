@@ -6,8 +6,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from rulegen.data.binned import Dataset, Feature
-from rulegen.data.binning import bin_table
+from rulegen.data.bins.binned import Dataset, Feature
+from rulegen.data.bins.binning import bin_table
 from rulegen.errors import some_of
 from rulegen.induction.nodes import Floats, Nodes
 from rulegen.induction.pruning import (

@@ -13,14 +13,14 @@ from rulegen.report.curve import chart_of
 from rulegen.report.layout import colours_of, lay_out
 from rulegen.report.tree import tree_html
 from rulegen.report.words import Clause, clauses_of
-from rulegen.rules.confusion import Confusion
-from rulegen.rules.drift import RuleFigures, compare_rules
+from rulegen.rules.evaluation.confusion import Confusion
+from rulegen.rules.evaluation.drift import RuleFigures, compare_rules
 from rulegen.rules.model import Decision, Label, Model, Rule
 
 if TYPE_CHECKING:
     import pandas as pd
 
-    from rulegen.rules.evaluation import Evaluation
+    from rulegen.rules.evaluation.result import Evaluation
     from rulegen.rules.outline import TreeNode
 
 _NOTEBOOK_RULES = 50

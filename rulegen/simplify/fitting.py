@@ -6,12 +6,12 @@ from typing import Any
 
 import numpy as np
 
-from rulegen.data.training import Training
+from rulegen.data.preparing.training import Training
 from rulegen.errors import OptionError, suggest
 from rulegen.induction.settings import Settings, settings_for, whole_number
 from rulegen.induction.weighing import ClassWeight
 from rulegen.notes import progress, quiet
-from rulegen.rules.interpret import fired
+from rulegen.rules.interpreter.table import fired
 from rulegen.rules.model import ELSE_NAME, Decision, Model, Rule, tally
 from rulegen.simplify.lists import UNLIMITED, Budget
 from rulegen.simplify.refit import MOST_TESTS

@@ -6,9 +6,9 @@ from dataclasses import replace
 import numpy as np
 from numpy.typing import NDArray
 
-from rulegen.data.binned import Dataset, Feature
-from rulegen.data.binning import bin_table
-from rulegen.data.training import Training
+from rulegen.data.bins.binned import Dataset, Feature
+from rulegen.data.bins.binning import bin_table
+from rulegen.data.preparing.training import Training
 from rulegen.induction.folds import content_order
 from rulegen.induction.forest import grow_forest
 from rulegen.induction.nodes import Floats

@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from rulegen.data.binned import Dataset
+from rulegen.data.bins.binned import Dataset
 from rulegen.induction.forest import Forest, grow_forest
 from rulegen.induction.nodes import Floats, Nodes
 from rulegen.induction.paths import branch_masks

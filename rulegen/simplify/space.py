@@ -20,7 +20,7 @@ import numpy as np
 from numba.cpython.unsafe.numbers import trailing_zeros
 from numpy.typing import NDArray
 
-from rulegen.data.binned import Feature
+from rulegen.data.bins.binned import Feature
 from rulegen.kernels import inner, kernel
 from rulegen.rules.model import Kind
 

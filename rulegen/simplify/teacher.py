@@ -10,7 +10,7 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
-from rulegen.data.binned import Dataset
+from rulegen.data.bins.binned import Dataset
 from rulegen.induction.forest import Forest
 from rulegen.induction.nodes import Codes, Floats
 from rulegen.simplify.space import Integers, Space, space_of

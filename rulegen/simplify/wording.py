@@ -3,8 +3,8 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from rulegen.data.binned import Feature
-from rulegen.data.cuts import cut_tests
+from rulegen.data.bins.binned import Feature
+from rulegen.data.bins.cuts import cut_tests
 from rulegen.induction.nodes import Codes
 from rulegen.rules.model import Kind, Op, Test
 from rulegen.simplify.lists import Draft

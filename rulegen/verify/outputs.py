@@ -12,16 +12,16 @@ from typing import Any
 
 import pyarrow as pa
 
-from rulegen.formats.dsl import to_dsl
-from rulegen.formats.python import to_python
-from rulegen.formats.reader import parse_model
-from rulegen.formats.sql import to_sql
-from rulegen.formats.sql_literals import double_quoted
-from rulegen.rules.columns import Table, cells_by_name
-from rulegen.rules.interpret import Interpreter
+from rulegen.formats.python.writer import to_python
+from rulegen.formats.rulefile.reader import parse_model
+from rulegen.formats.rulefile.writer import to_dsl
+from rulegen.formats.sql.literals import double_quoted
+from rulegen.formats.sql.writer import to_sql
+from rulegen.rules.interpreter.columns import Table, cells_by_name
+from rulegen.rules.interpreter.surprises import Surprises
+from rulegen.rules.interpreter.table import Interpreter
+from rulegen.rules.interpreter.values import read_value
 from rulegen.rules.model import Input, Kind, Label, Model
-from rulegen.rules.surprises import Surprises
-from rulegen.rules.values import read_value
 
 Answer = tuple[Label, str]  # the prediction and the rule's name
 

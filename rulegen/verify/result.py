@@ -5,9 +5,9 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from rulegen.notes import counted, printable
-from rulegen.rules.phrases import MOST_LISTED, Readable, abridged, in_words, plain, shown
+from rulegen.rules.interpreter.values import read_value
+from rulegen.rules.review.phrases import MOST_LISTED, Readable, abridged, in_words, plain, shown
 from rulegen.rules.spelling import spell_name
-from rulegen.rules.values import read_value
 from rulegen.verify.outputs import Answer, Batch
 
 

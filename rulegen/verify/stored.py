@@ -6,14 +6,14 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 from typing import Any
 
-from rulegen.data.database import DUCKDB, DatabaseError, connect, connect_duckdb
+from rulegen.data.sources.database import DUCKDB, DatabaseError, connect, connect_duckdb
 from rulegen.errors import DataError, some_of, suggest
-from rulegen.formats import sql_terms
-from rulegen.formats.dialects import dialect_named
-from rulegen.formats.sql import qualified, to_sql
+from rulegen.formats.sql import terms as sql_terms
+from rulegen.formats.sql.dialects import dialect_named
+from rulegen.formats.sql.writer import qualified, to_sql
 from rulegen.notes import counted, progress
+from rulegen.rules.interpreter.values import read_value
 from rulegen.rules.model import Input, Kind, Model
-from rulegen.rules.values import read_value
 from rulegen.verify.outputs import Batch, interpreted
 from rulegen.verify.result import Verification
 

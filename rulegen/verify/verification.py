@@ -11,7 +11,7 @@ from rulegen.data.scoring import batches_for, require_frame
 from rulegen.errors import OptionError
 from rulegen.files import PathLike
 from rulegen.notes import counted, progress
-from rulegen.rules.columns import Table
+from rulegen.rules.interpreter.columns import Table
 from rulegen.rules.model import Model
 from rulegen.verify.made_rows import made_rows
 from rulegen.verify.outputs import Batch, Output, available_outputs, interpreted

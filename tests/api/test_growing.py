@@ -9,9 +9,9 @@ import pytest
 import rulegen
 from rulegen.induction.routing import route
 from rulegen.induction.settings import ALGORITHMS, PRUNINGS
-from rulegen.rules.evaluate import recount
-from rulegen.rules.row import holds
-from rulegen.rules.values import read_value
+from rulegen.rules.evaluation.evaluate import recount
+from rulegen.rules.interpreter.row import holds
+from rulegen.rules.interpreter.values import read_value
 from tests.induction.tables import mixed_table
 
 VARIANTS = [

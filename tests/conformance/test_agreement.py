@@ -7,11 +7,11 @@ import pandas as pd
 import pytest
 
 import rulegen
-from rulegen.formats.dsl import to_dsl
-from rulegen.formats.python import to_python
-from rulegen.formats.sql import to_sql
-from rulegen.rules.interpret import fired
-from rulegen.rules.row import RowRunner
+from rulegen.formats.python.writer import to_python
+from rulegen.formats.rulefile.writer import to_dsl
+from rulegen.formats.sql.writer import to_sql
+from rulegen.rules.interpreter.row import RowRunner
+from rulegen.rules.interpreter.table import fired
 from tests.generated import random_model, random_rows
 
 EXAMPLE = Path(__file__).parents[2] / "examples" / "risk.rules"
@@ -70,7 +70,9 @@ def test_sql_agrees_on_typed_columns(engine):
 
 
 def test_sql_agrees_when_every_column_is_text(engine, monkeypatch):
-    monkeypatch.setattr("rulegen.formats.sql._LONG_STEP", 0)  # the spelling for large rule sets
+    monkeypatch.setattr(
+        "rulegen.formats.sql.writer._LONG_STEP", 0
+    )  # the spelling for large rule sets
     for model, rows in sql_cases(engine, share=2):
         engine.load({column.name: engine.text for column in model.inputs}, as_text(rows))
         assert engine.answers(model) == expected(model, rows), to_dsl(model)

@@ -11,7 +11,7 @@ import pytest
 from rulegen import DataError, OptionError, parse, read_table
 from rulegen.data.reading import TypedTable, to_frame
 from rulegen.data.scoring import batches_for, frame_for
-from rulegen.data.source import Source
+from rulegen.data.sources.source import Source
 
 RULES = parse("""
 INPUT x NUMBER
@@ -28,7 +28,7 @@ ONE_NUMBER = parse("INPUT x NUMBER\nDECIDE y\n IF x > 1 THEN 'yes'\n ELSE 'no'")
 
 @pytest.fixture(autouse=True)
 def small_batches(monkeypatch):
-    monkeypatch.setattr("rulegen.data.delimited.BLOCK_CHARACTERS", 200)
+    monkeypatch.setattr("rulegen.data.sources.delimited.BLOCK_CHARACTERS", 200)
 
 
 @pytest.fixture
@@ -173,7 +173,7 @@ def test_a_bad_part_is_named(write, tmp_path, odd):
 
 
 def test_rows_are_estimated_from_the_start_of_a_file(write, monkeypatch):
-    monkeypatch.setattr("rulegen.data.cells._SAMPLE_BYTES", 1000)
+    monkeypatch.setattr("rulegen.data.sources.cells._SAMPLE_BYTES", 1000)
     assert Source(write("x,z\n" + "1,a\n" * 10_000)).estimate_rows() == pytest.approx(10_000, 0.01)
 
 

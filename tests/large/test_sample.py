@@ -10,7 +10,7 @@ import pyarrow.parquet as pq
 import pytest
 
 import rulegen
-from rulegen.data.training import Training, prepare
+from rulegen.data.preparing.training import Training, prepare
 from rulegen.large.sample import Sample, load
 from tests.large_tables import SAMPLE_ROWS, orders, write_parts
 

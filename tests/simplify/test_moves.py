@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from rulegen.data.training import prepare
+from rulegen.data.preparing.training import prepare
 from rulegen.induction.forest import grow_forest
 from rulegen.induction.paths import branch_masks
 from rulegen.simplify.lists import Budget, Fitter

@@ -5,8 +5,8 @@ No cell is empty, which is what makes reasoning over cells exact.
 
 from abc import ABC, abstractmethod
 
+from rulegen.rules.interpreter.row import holds
 from rulegen.rules.model import Input, Op, Test, Value
-from rulegen.rules.row import holds
 
 MISSING = 1  # the mask of cell 0
 

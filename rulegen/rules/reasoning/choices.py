@@ -5,12 +5,12 @@ from contextlib import suppress
 from itertools import count
 
 from rulegen.errors import DataError
+from rulegen.rules.interpreter.row import holds
+from rulegen.rules.interpreter.values import read_value
 from rulegen.rules.model import Input, Kind, Op, Test, Value
 from rulegen.rules.reasoning.axes import MISSING, Axis, Comparison, none_of, one_of
 from rulegen.rules.reasoning.bits import members, span
 from rulegen.rules.reasoning.numbers import Days, Numbers
-from rulegen.rules.row import holds
-from rulegen.rules.values import read_value
 
 
 class Choices(Axis):

@@ -5,13 +5,13 @@ from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 
+from rulegen.rules.interpreter.values import read_value
 from rulegen.rules.model import Decision, Input, Label, Model, Test, Value
 from rulegen.rules.reasoning.axes import Axis
 from rulegen.rules.reasoning.bits import lowest, span
 from rulegen.rules.reasoning.choices import Choices, axis_for
 from rulegen.rules.reasoning.regions import Box, RuleIndex
 from rulegen.rules.reasoning.search import Goal, Search
-from rulegen.rules.values import read_value
 
 
 @dataclass(frozen=True)

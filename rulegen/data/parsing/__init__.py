@@ -1,0 +1,1 @@
+"""Cells of text to typed values: survey a column, choose its style, convert it."""

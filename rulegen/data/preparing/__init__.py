@@ -1,0 +1,1 @@
+"""A typed table made ready for learning. Start at training.py."""

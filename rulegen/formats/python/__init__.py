@@ -1,0 +1,1 @@
+"""Rules as a Python module that stands alone. Start at writer.py."""

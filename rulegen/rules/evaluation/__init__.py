@@ -1,0 +1,1 @@
+"""Scoring rules against true labels, and watching for drift. Start at evaluate.py."""

@@ -1,0 +1,62 @@
+"""One case followed through every decision, test by test."""
+
+from collections.abc import Collection, Mapping
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+from rulegen.rules.interpreter.row import holds
+from rulegen.rules.interpreter.values import read_value, require_columns
+from rulegen.rules.model import Decision, Model, Rule, Test, Value
+from rulegen.rules.review.phrases import Values
+
+
+@dataclass(frozen=True, repr=False)
+class Step:
+    """How one decision went. `values` has the inputs and the results of decisions."""
+
+    model: Model
+    decision: Decision
+    values: Values
+
+    @cached_property
+    def position(self) -> int:
+        return next(at for at, rule in enumerate(self.decision.all_rules) if self._holds(rule))
+
+    @property
+    def rule(self) -> Rule:
+        """The rule that fired."""
+        return self.decision.all_rules[self.position]
+
+    @cached_property
+    def failed(self) -> list[tuple[Rule, list[Test]]]:
+        """Each earlier rule, with the tests that it failed."""
+        earlier = self.decision.rules[: self.position]
+        return [(rule, [test for test in rule.tests if not self._passes(test)]) for rule in earlier]
+
+    @cached_property
+    def overridden(self) -> list[Rule]:
+        """The later rules that hold too."""
+        return list(filter(self._holds, self.decision.rules[self.position + 1 :]))
+
+    def _holds(self, rule: Rule) -> bool:
+        return all(map(self._passes, rule.tests))
+
+    def _passes(self, test: Test) -> bool:
+        return holds(test, self.values[test.column], self.model.columns[test.column])
+
+
+def read_case(model: Model, row: Mapping[str, Any]) -> dict[str, Value | None]:
+    """The values of the inputs that the rules read."""
+    present: Collection[str] = row.keys()
+    if not all(column.name in present for column in model.used_inputs):
+        require_columns((column.name for column in model.used_inputs), present, "row")
+    return {column.name: read_value(column, row[column.name]) for column in model.used_inputs}
+
+
+def trace(model: Model, case: Values) -> list[Step]:
+    values, steps = dict(case), []
+    for decision in model.decisions:
+        steps.append(Step(model, decision, values))
+        values[decision.name] = read_value(decision.as_input, steps[-1].rule.label)
+    return steps

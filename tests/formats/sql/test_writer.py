@@ -1,0 +1,118 @@
+"""What can be said of the SQL without an engine. tests/conformance runs it."""
+
+import random
+import subprocess
+import sys
+
+import pytest
+import sqlglot
+from sqlglot import exp
+
+import rulegen
+from rulegen.formats.sql.dialects import DIALECTS
+from rulegen.formats.sql.writer import to_sql
+from tests.generated import AWKWARD_TEXTS, random_model
+
+RULES = rulegen.parse("INPUT x NUMBER DECIDE y big: IF x > 5 THEN 'yes' ELSE 'no'")
+UNTESTED = {"bigquery": "bigquery", "snowflake": "snowflake", "sqlserver": "tsql"}
+
+
+def reading(name):
+    name = name.replace('"', '""')
+    return rulegen.parse(f'INPUT "{name}" NUMBER DECIDE y IF "{name}" > 5 THEN 1 ELSE 0')
+
+
+def text_of(node):
+    """The value of a literal, or of literals and characters joined together."""
+    if isinstance(node, exp.Paren):
+        return text_of(node.this)
+    if isinstance(node, exp.DPipe | exp.Add):
+        return text_of(node.this) + text_of(node.expression)
+    if isinstance(node, exp.Func):
+        return chr(int(node.find(exp.Literal).name))
+    return node.name
+
+
+@pytest.mark.parametrize("dialect", UNTESTED)
+def test_dialects_without_an_engine_parse_and_say_that_they_were_not_run(dialect):
+    read = UNTESTED[dialect]
+    for seed in range(12):
+        model = random_model(random.Random(seed), awkward=dialect != "bigquery")
+        query = to_sql(model, "cases", dialect, schema="a.b", confidence=True)
+        [select] = sqlglot.parse(query, read=read)
+        assert select.named_selects == ["*", "prediction", "rule_id", "confidence"]
+        assert "has not been run" in query
+    view = sqlglot.parse_one(RULES.to_sql("t", dialect, view="v"), read=read)
+    assert isinstance(view, exp.Create)
+    case = sqlglot.parse_one(RULES.to_sql("t", dialect, expression=True), read=read)
+    assert isinstance(case, exp.Case)
+
+
+@pytest.mark.parametrize("dialect", ["snowflake", "sqlserver"])
+def test_their_text_reads_back_unchanged(dialect):
+    for text in AWKWARD_TEXTS:
+        spelled = sqlglot.parse_one(f"SELECT {DIALECTS[dialect].text(text)}", UNTESTED[dialect])
+        assert text_of(spelled.selects[0]) == text
+
+
+def test_the_rules_can_be_read_in_the_query():
+    assert """WHEN v."x" > 5 THEN 'big'  -- yes\n""" in RULES.to_sql("t", "postgresql")
+
+
+@pytest.mark.parametrize(
+    ("dialect", "name", "problem"),
+    [
+        ("postgres", "é" * 32, "longer than 63 bytes"),
+        ("mysql", "x" * 65, "longer than 64 characters"),
+        ("mysql", "mood 😀", "'😀' at position 6"),
+        ("mysql", "x ", "' ' at position 2"),
+        ("spark", "${x}", "at position 1"),
+        ("bigquery", "price ($)", "at position 7"),
+        ("sqlite", "Prediction", "clashes with the column prediction"),
+        ("postgres", "rule_id", "clashes with the column rule_id"),
+    ],
+)
+def test_a_name_that_the_engine_cannot_hold_is_refused(dialect, name, problem):
+    with pytest.raises(rulegen.OptionError, match=problem):
+        reading(name).to_sql("t", dialect)
+
+
+def test_columns_that_differ_by_case_are_refused_where_case_is_ignored():
+    rules = rulegen.parse("INPUT a NUMBER INPUT A NUMBER DECIDE y IF a > 1 AND A > 1 THEN 1 ELSE 0")
+    with pytest.raises(rulegen.OptionError, match="cannot tell the columns 'a' and 'A' apart"):
+        rules.to_sql("t", "duckdb")
+    assert 'v."a" > 1 AND v."A" > 1' in rules.to_sql("t", "postgres")
+
+
+@pytest.mark.parametrize(
+    ("options", "problem"),
+    [
+        ({"dialect": "postgre"}, "Did you mean 'postgres'"),
+        ({"table": ""}, "it is empty"),
+        ({"table": "t", "view": "T"}, "a name other than"),
+        ({"expression": True, "confidence": True}, "only the prediction"),
+    ],
+)
+def test_bad_options_are_refused(options, problem):
+    with pytest.raises(rulegen.OptionError, match=problem):
+        RULES.to_sql(**options)
+
+
+def test_a_chain_grows_a_query_linearly_and_is_too_much_for_an_expression():
+    def chain(length):
+        steps = (
+            f"DECIDE s{n + 1} IF s{n} = 0 THEN 1 IF s{n} = 1 THEN 2 ELSE 0" for n in range(length)
+        )
+        return rulegen.parse("INPUT s0 NUMBER " + " ".join(steps))
+
+    assert len(chain(40).to_sql()) < 2.1 * len(chain(20).to_sql())
+    with pytest.raises(rulegen.OptionError, match="Export a query or a view"):
+        chain(40).to_sql(expression=True)
+
+
+def test_exporting_imports_no_table_library():
+    script = (
+        "import sys, rulegen; rulegen.parse('DECIDE y ELSE 1').to_sql();"
+        "print({'pandas', 'numpy', 'pyarrow', 'numba'} & set(sys.modules))"
+    )
+    assert subprocess.check_output([sys.executable, "-c", script], text=True) == "set()\n"
