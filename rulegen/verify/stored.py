@@ -8,7 +8,7 @@ from typing import Any
 
 from rulegen.data.sources.database import DUCKDB, DatabaseError, connect, connect_duckdb
 from rulegen.errors import DataError, some_of, suggest
-from rulegen.formats.sql import terms as sql_terms
+from rulegen.formats.sql import terms
 from rulegen.formats.sql.dialects import dialect_named
 from rulegen.formats.sql.writer import qualified, to_sql
 from rulegen.notes import counted, progress
@@ -47,7 +47,7 @@ def check_stored(model: Model, table: StoredTable, result: Verification) -> None
             source = qualified(dialect, table.name, table.schema)
             query = to_sql(model, table.name, session.engine, schema=table.schema)
             present = _present_inputs(model, session, source, result)
-            names = [f"q.{sql_terms.name(dialect, column.name)}" for column in present]
+            names = [f"q.{terms.name(dialect, column.name)}" for column in present]
             is_running = True
             is_readable = not present or _survey(
                 present, session.stream(f"SELECT {', '.join(names)} FROM {source} AS q"), result

@@ -1,4 +1,4 @@
-"""What differs from one SQL engine to the next, as data. sql.py lays a query out from it."""
+"""What differs from one SQL engine to the next, as data. writer.py lays a query out from it."""
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field

@@ -2,7 +2,7 @@
 
 A query checks that every cell is readable, reads each input once, runs one flat CASE for each
 decision, and looks up the label of the rule that fired. dialects.py holds what differs by engine;
-sql_cases.py and sql_terms.py spell the parts that this module puts together.
+cases.py and terms.py spell the parts that this module puts together.
 """
 
 import re
