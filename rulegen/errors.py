@@ -27,11 +27,17 @@ class RuleFileError(RulegenError, ValueError):
         return f"{self.source}:{self.line}:{self.column}: {self.problem}"
 
 
+def nearest(name: str, known: Iterable[str]) -> str | None:
+    """The known name or value that was most likely meant, if any is near."""
+    by_folded = {candidate.casefold()[:100]: candidate for candidate in known}
+    matches = get_close_matches(name.casefold()[:100], by_folded, n=1)
+    return by_folded[matches[0]] if matches else None
+
+
 def suggest(name: str, known: Iterable[str]) -> str:
     """A sentence that names the nearest known name, with a leading space; empty if none is near."""
-    by_folded = {candidate.casefold(): candidate for candidate in known}
-    nearest = get_close_matches(name.casefold()[:200], by_folded, n=1)
-    return f" Did you mean {by_folded[nearest[0]]!r}?" if nearest else ""
+    meant = nearest(name, known)
+    return "" if meant is None else f" Did you mean {meant!r}?"
 
 
 def some_of(items: Iterable[object], most: int = 8) -> str:

@@ -7,7 +7,7 @@ import rulegen
 
 PACKAGE = Path(rulegen.__file__).parent
 LAYERS = [
-    {"errors", "notes", "limits", "files", "resources", "kernels"},
+    {"errors", "notes", "limits", "layout", "files", "resources", "kernels"},
     {"rules"},
     {"formats", "data"},
     {"induction", "verify"},

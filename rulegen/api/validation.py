@@ -15,11 +15,10 @@ from rulegen.errors import DataError, OptionError
 from rulegen.induction.folds import stratified_folds, stratified_share
 from rulegen.induction.settings import whole_number
 from rulegen.induction.wording import preorder
+from rulegen.layout import aligned, percent, score_lines
 from rulegen.notes import counted, progress, quiet
-from rulegen.rules.evaluation.confusion import percent
 from rulegen.rules.evaluation.evaluate import evaluate
 from rulegen.rules.interpreter.table import fired
-from rulegen.rules.layout import aligned
 from rulegen.rules.model import Model
 
 Learner = Callable[..., Model | Tree]
@@ -66,11 +65,11 @@ class Validation:
 
     def __repr__(self) -> str:
         size = ", ".join(_so_many(self._mean(f"{noun}s"), noun) for noun in ("rule", "condition"))
-        text = (
-            f"Accuracy           {percent(self.accuracy):>6}  {self.method}\n"
-            f"Balanced accuracy  {percent(self.balanced_accuracy):>6}\n"
-            f"Baseline           {percent(self.baseline):>6}  always the commonest class\n"
-            f"Training accuracy  {percent(self.training_accuracy):>6}  {size}"
+        text = score_lines(
+            ("Accuracy", self.accuracy, self.method),
+            ("Balanced accuracy", self.balanced_accuracy, ""),
+            ("Baseline", self.baseline, "always the commonest class"),
+            ("Training accuracy", self.training_accuracy, size),
         )
         if len(self.trials) == 1:
             return text
@@ -200,7 +199,7 @@ def _trial(job: _Job, learner: Learner | None, is_held_out: NDArray[np.bool_]) -
         accuracy=scores.accuracy,
         balanced_accuracy=scores.balanced_accuracy,
         baseline=float((training.labels[is_held_out] == commonest).mean()),
-        training_accuracy=sum(rule.right for rule in model.goal.all_rules) / len(fitted),
+        training_accuracy=model.goal.right / len(fitted),
         rules=learned.leaf_count if isinstance(learned, Tree) else model.rule_count,
         conditions=learned.size,
     )

@@ -41,8 +41,7 @@ def curve(
     """Show the accuracy of lists of every size, and pick one."""
     from rulegen.api.learning import size_curve
     from rulegen.data.preparing.training import prepare
-    from rulegen.rules.evaluation.confusion import percent
-    from rulegen.rules.layout import aligned
+    from rulegen.layout import aligned, percent
 
     check_output(output, data)
     points = size_curve(prepare(data, target, **columns, **reading), target, **growing, **budgets)

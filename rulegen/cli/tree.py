@@ -103,7 +103,7 @@ def _cut_text(cut: object) -> str:
 
 
 def _text(table: "pd.DataFrame", left: int) -> str:
-    from rulegen.rules.layout import aligned
+    from rulegen.layout import aligned
 
     rows = (
         [f"{cell:.4f}" if isinstance(cell, float) else cell for cell in row] for row in table.values

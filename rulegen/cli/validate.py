@@ -40,7 +40,7 @@ def validate(
     from rulegen.api.growing import grow
     from rulegen.api.validation import cross_validate, growth_curve, holdout
     from rulegen.data.preparing.training import prepare
-    from rulegen.rules.layout import aligned
+    from rulegen.layout import aligned
 
     if folds is not None and (curve or share is not None):
         raise OptionError("--folds cannot go with --holdout or --curve, which hold out one share.")

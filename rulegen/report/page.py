@@ -60,7 +60,7 @@ def to_html(
     listings = _listings(model, evaluation)
     confusion = evaluation.confusion if evaluation else None
     is_from_training = confusion is None
-    if confusion is None and any(rule.rows for rule in model.goal.all_rules):
+    if confusion is None and model.goal.rows:
         confusion = Confusion(model.goal)
     return lay_out(
         "page",
@@ -87,7 +87,7 @@ def _listings(model: Model, evaluation: Evaluation | None) -> list[Listing]:
     for decision in model.decisions:
         rules = decision.all_rules
         figures: Sequence[RuleFigures | None] = [next(measured, None) for _ in rules]
-        if evaluation is None and any(rule.rows for rule in rules):
+        if evaluation is None and decision.rows:
             figures = compare_rules(decision, [rule.rows for rule in rules], decision, len(rules))
         lines = [
             Line(rule, clauses_of(rule, model.columns), shown)

@@ -9,7 +9,9 @@ Glossary
     size        the number of tests written, with one more for each `OR MISSING`
 """
 
-from dataclasses import dataclass, field
+from collections import defaultdict
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, field, replace
 from datetime import date
 from enum import Enum
 from functools import cached_property
@@ -42,6 +44,9 @@ class Op(Enum):
     NOT_MISSING = "IS NOT MISSING"
 
 
+ORDERINGS = (Op.LT, Op.LE, Op.GT, Op.GE)
+
+
 @dataclass(frozen=True)
 class Input:
     """`values` are the known values of TEXT (optional) or the levels of ORDERED, lowest first."""
@@ -72,6 +77,11 @@ class Test:
     @property
     def size(self) -> int:
         return 1 + self.or_missing
+
+    def passing_levels(self, column: Input) -> tuple[str, ...]:
+        """For one of the ORDERINGS on an ORDERED column, the levels in which it holds."""
+        cut = column.values.index(self.values[0]) + (self.op in (Op.LE, Op.GT))
+        return column.values[:cut] if self.op in (Op.LT, Op.LE) else column.values[cut:]
 
 
 @dataclass(frozen=True)
@@ -116,8 +126,30 @@ class Decision:
         return (*self.rules, self.otherwise)
 
     @property
+    def tests(self) -> Iterator[Test]:
+        return (test for rule in self.rules for test in rule.tests)
+
+    @property
     def is_counted(self) -> bool:
         return self.otherwise.counts is not None
+
+    @property
+    def rows(self) -> int:
+        """Training rows that were counted."""
+        return sum(rule.rows for rule in self.all_rules)
+
+    @property
+    def right(self) -> int:
+        """Those of them that got their own label."""
+        return sum(rule.right for rule in self.all_rules)
+
+    def with_counts(self, counts: Iterable[Counts] | None) -> "Decision":
+        """The same rules with new counts, one for each of `all_rules`; or with none."""
+        each = [None] * len(self.all_rules) if counts is None else counts
+        *rules, otherwise = (
+            replace(rule, counts=rows) for rule, rows in zip(self.all_rules, each, strict=True)
+        )
+        return replace(self, rules=tuple(rules), otherwise=otherwise, had_stale_counts=False)
 
     @cached_property
     def classes(self) -> tuple[Label, ...]:
@@ -186,10 +218,18 @@ class Model:
         return {column.name: column for column in named}
 
     @cached_property
+    def constants(self) -> dict[str, list[Value]]:
+        """For each column that some test reads, all that it is compared with."""
+        constants: dict[str, list[Value]] = defaultdict(list)
+        for decision in self.decisions:
+            for test in decision.tests:
+                constants[test.column] += test.values
+        return dict(constants)
+
+    @cached_property
     def used_inputs(self) -> tuple[Input, ...]:
         """The inputs that some test reads. Only these are asked of a table or a row."""
-        read = {test.column for d in self.decisions for rule in d.rules for test in rule.tests}
-        return tuple(column for column in self.inputs if column.name in read)
+        return tuple(column for column in self.inputs if column.name in self.constants)
 
     @property
     def rule_count(self) -> int:

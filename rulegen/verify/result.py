@@ -4,9 +4,10 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
+from rulegen.layout import in_series
 from rulegen.notes import counted, printable
 from rulegen.rules.interpreter.values import read_value
-from rulegen.rules.review.phrases import MOST_LISTED, Readable, abridged, in_words, plain, shown
+from rulegen.rules.review.phrases import MOST_LISTED, Readable, abridged, plain, shown
 from rulegen.rules.spelling import spell_name
 from rulegen.verify.outputs import Answer, Batch
 
@@ -102,7 +103,7 @@ class Verification(Readable):
     def __str__(self) -> str:
         sources = [counted(rows, f"{source} row") for source, rows in self.rows.items()]
         lines = [
-            f"Checked {in_words(sources)}, which reach {len(self.reached):,} of"
+            f"Checked {in_series(sources)}, which reach {len(self.reached):,} of"
             f" {counted(self.rules, 'rule')}, ELSE included."
         ]
         width = max(map(len, self.differing), default=0)

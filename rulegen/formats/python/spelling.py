@@ -10,14 +10,13 @@ import re
 import unicodedata
 from datetime import date
 
-from rulegen.rules.model import Input, Kind, Label, Op, Test, Value
+from rulegen.rules.model import ORDERINGS, Input, Kind, Label, Op, Test, Value
 from rulegen.rules.spelling import listed, spell_value
 
 NEVER = "NO_VALUE_PASSES"  # stands for a test such as "below the lowest level"
 
 _LONGEST_IDENTIFIER = 32
 _RESERVED = frozenset({*keyword.kwlist, *dir(builtins), "l"})  # linters take l for 1
-_ORDERINGS = (Op.LT, Op.LE, Op.GT, Op.GE)
 
 
 class Identifiers:
@@ -63,7 +62,7 @@ def python_test(test: Test, column: Input, variable: str) -> list[str]:
     if test.op is Op.NOT_MISSING:
         return _either([missing], [present]) if test.or_missing else [present]
 
-    if test.op in _ORDERINGS and column.kind is not Kind.ORDERED:
+    if test.op in ORDERINGS and column.kind is not Kind.ORDERED:
         comparison = [f"{variable} {test.op.value} {python_literal(test.values[0])}"]
         if test.or_missing:
             return _either([missing], comparison)
@@ -71,8 +70,8 @@ def python_test(test: Test, column: Input, variable: str) -> list[str]:
 
     members: list[Value | None] = list(dict.fromkeys(test.values))
     is_excluding = test.op in (Op.NE, Op.NOT_IN)
-    if test.op in _ORDERINGS:
-        members = list(_levels_that_pass(test, column))
+    if test.op in ORDERINGS:
+        members = list(test.passing_levels(column))
     elif column.kind is Kind.BOOLEAN:
         members = [truth for truth in (True, False) if (truth in test.values) != is_excluding]
         is_excluding = False
@@ -88,11 +87,6 @@ def python_test(test: Test, column: Input, variable: str) -> list[str]:
 def python_comment(comment: str) -> str:
     """Text that tools would take for an instruction, such as `type: urgent`, is made plain."""
     return re.sub(r"(?im)(^|#)(\s*(?:type|mypy|ruff|fmt|isort|pyright))(?=:)", r"\1\2 ", comment)
-
-
-def _levels_that_pass(test: Test, column: Input) -> tuple[str, ...]:
-    cut = column.values.index(test.values[0]) + (test.op in (Op.LE, Op.GT))
-    return column.values[:cut] if test.op in (Op.LT, Op.LE) else column.values[cut:]
 
 
 def _membership(variable: str, members: list[Value | None], is_excluding: bool) -> list[str]:

@@ -1,7 +1,7 @@
 """The rule model as a Python module that needs only the standard library, 3.9 or later.
 
 A decision is a function of separate `if ...: return` statements, the one shape that CPython
-compiles at any length. The value readers are copied from `rules.values`.
+compiles at any length. The value readers are copied from the interpreter's values.py.
 """
 
 import textwrap
@@ -16,7 +16,7 @@ from rulegen.formats.python.spelling import (
     python_test,
 )
 from rulegen.formats.rulefile.writer import comment_lines
-from rulegen.formats.wrapping import filled, width_of
+from rulegen.layout import filled, width_of
 from rulegen.resources import render
 from rulegen.rules.interpreter import values
 from rulegen.rules.model import Decision, Input, Kind, Model, Rule
@@ -67,8 +67,7 @@ def _names(model: Model) -> _Names:
     readers = (reader.__name__ for reader in values.READERS.values())
     fresh = Identifiers({"row", "date", "isnan", *readers}).fresh
     decisions = [decision.name for decision in model.decisions]
-    read = {test.column for d in model.decisions for rule in d.rules for test in rule.tests}
-    wanted = [name for name in model.columns if name in read or name == model.goal.name]
+    wanted = [name for name in model.columns if name in model.constants or name == model.goal.name]
     return _Names(
         {name: fresh(name) for name in wanted},
         {name: fresh(f"decide {name}") for name in decisions},
@@ -88,7 +87,7 @@ def _imports(kinds: set[Kind], conditions: str) -> set[Import]:
 
 
 def _decision(decision: Decision, model: Model, names: _Names) -> dict[str, Any]:
-    read = dict.fromkeys(test.column for rule in decision.rules for test in rule.tests)
+    read = dict.fromkeys(test.column for test in decision.tests)
     parameters = [f"{names.variables[name]}: {_TYPES[model.columns[name].kind]}" for name in read]
     arguments = [
         f"float({names.variables[name]})"

@@ -6,7 +6,7 @@ from difflib import get_close_matches
 from typing import NamedTuple
 
 from rulegen.errors import RuleFileError
-from rulegen.formats.wrapping import width_of
+from rulegen.layout import in_series, width_of
 from rulegen.notes import printable
 
 # Quoted text and names are matched too, so that a # inside them is not taken for a comment.
@@ -142,7 +142,7 @@ def syntax_mistake(
         for terminal in sorted(acceptable, key=lambda name: (name == "$END", name))
         for meaning in _MEANINGS.get(terminal, [terminal.lstrip("_")])
     ]
-    choices = " or ".join(filter(None, [", ".join(expected[:-1]), expected[-1]]))
+    choices = in_series(expected, "or")
     fix = _likely_fix(ahead, behind, acceptable, [word for word in expected if word.isupper()])
     return position, f"Expected {choices}, but found {found}. {fix}".rstrip()
 

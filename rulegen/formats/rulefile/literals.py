@@ -3,9 +3,7 @@
 import math
 import re
 import sys
-from collections.abc import Iterable
 from datetime import date
-from difflib import get_close_matches
 
 from lark import Token
 
@@ -28,13 +26,6 @@ _CONSTANTS = {  # the grammar's terminal for each kind, and how to ask for one
 
 def mistake_at(word: Token, problem: str) -> Mistake:
     return Mistake(start_of(word), problem)
-
-
-def nearest(name: str, known: Iterable[str]) -> str | None:
-    """The known name or value that was most likely meant."""
-    by_folded = {candidate.casefold()[:100]: candidate for candidate in known}
-    matches = get_close_matches(name.casefold()[:100], by_folded, n=1)
-    return by_folded[matches[0]] if matches else None
 
 
 def name_of(word: Token) -> str:

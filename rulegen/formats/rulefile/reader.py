@@ -10,18 +10,11 @@ from pathlib import Path
 
 from lark import Token
 
-from rulegen.errors import RulegenError
+from rulegen.errors import RulegenError, nearest
 from rulegen.files import PathLike
 from rulegen.formats.rulefile.comments import FILE, comments_of
 from rulegen.formats.rulefile.hints import Mistake
-from rulegen.formats.rulefile.literals import (
-    constant_of,
-    label_of,
-    mistake_at,
-    name_of,
-    nearest,
-    text_of,
-)
+from rulegen.formats.rulefile.literals import constant_of, label_of, mistake_at, name_of, text_of
 from rulegen.formats.rulefile.seal import seals_of
 from rulegen.formats.rulefile.syntax import (
     DecisionSyntax,
@@ -34,11 +27,20 @@ from rulegen.formats.rulefile.syntax import (
 )
 from rulegen.limits import MAX_RULE_FILE_BYTES
 from rulegen.notes import note
-from rulegen.rules.model import ELSE_NAME, Counts, Decision, Input, Kind, Model, Op, Rule, Test
+from rulegen.rules.model import (
+    ELSE_NAME,
+    ORDERINGS,
+    Counts,
+    Decision,
+    Input,
+    Kind,
+    Model,
+    Rule,
+    Test,
+)
 from rulegen.rules.spelling import spell_name, spell_value
 
 _NO_FILE = "<text>"
-_ORDERINGS = (Op.LT, Op.LE, Op.GT, Op.GE)
 _LABEL_TYPES = {str: "text", int: "a whole number", bool: "TRUE or FALSE"}
 
 
@@ -154,7 +156,7 @@ class _Builder:
 
     def _test(self, syntax: TestSyntax) -> Test:
         column = self._column(syntax.column)
-        if syntax.op in _ORDERINGS and column.kind in (Kind.TEXT, Kind.BOOLEAN):
+        if syntax.op in ORDERINGS and column.kind in (Kind.TEXT, Kind.BOOLEAN):
             may_order = column.kind is Kind.TEXT and column.name not in self.decision_names
             raise mistake_at(
                 syntax.operator,
@@ -263,5 +265,4 @@ def _uncounted(decision: Decision, source: str) -> Decision:
         f"{spell_name(decision.name)} was edited after its rows were counted, so its counts are "
         f"left out. To count again: rulegen evaluate {file} DATA --update-counts"
     )
-    *rules, otherwise = (replace(rule, counts=None) for rule in decision.all_rules)
-    return replace(decision, rules=tuple(rules), otherwise=otherwise, had_stale_counts=True)
+    return replace(decision.with_counts(None), had_stale_counts=True)

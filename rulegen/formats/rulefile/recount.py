@@ -6,7 +6,7 @@ from rulegen.formats.rulefile.hints import QUOTED_OR_COMMENT
 from rulegen.formats.rulefile.seal import seals_of
 from rulegen.formats.rulefile.syntax import FileSyntax, Span, parse_syntax
 from rulegen.formats.rulefile.writer import WIDTH, count_pieces, spell_gaps, spell_seal
-from rulegen.formats.wrapping import filled
+from rulegen.layout import filled
 from rulegen.rules.model import Model
 
 

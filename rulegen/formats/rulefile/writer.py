@@ -3,7 +3,7 @@
 from typing import NamedTuple
 
 from rulegen.formats.rulefile.seal import seals_of
-from rulegen.formats.wrapping import filled, padded, width_of
+from rulegen.layout import filled, padded, width_of
 from rulegen.notes import printable
 from rulegen.resources import render
 from rulegen.rules.model import Counts, Decision, Input, Model, Rule

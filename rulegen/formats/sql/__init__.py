@@ -1,1 +1,1 @@
-"""Rules as SQL. writer.py lays a query out from a row of dialects.py."""
+"""Rules as SQL. writer.py lays a query out, and dialects/ holds what differs by engine."""

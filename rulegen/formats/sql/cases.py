@@ -6,7 +6,7 @@ from collections.abc import Callable, Sequence
 from rulegen.formats.sql import terms
 from rulegen.formats.sql.dialects import Dialect
 from rulegen.formats.sql.literals import comment_text
-from rulegen.rules.model import Decision, Input, Model, Rule, Value
+from rulegen.rules.model import Decision, Input, Model, Rule
 
 _LINE_WIDTH = 100
 
@@ -76,13 +76,8 @@ def check(model: Model, dialect: Dialect, cell: Callable[[Input], str]) -> str:
 
 
 def readings(model: Model, dialect: Dialect, cell: Callable[[Input], str]) -> dict[str, str]:
-    constants: dict[str, list[Value]] = defaultdict(list)
-    for decision in model.decisions:
-        for rule in decision.rules:
-            for test in rule.tests:
-                constants[test.column] += test.values
     return {
-        column.name: terms.reading(dialect, column, cell(column), constants[column.name])
+        column.name: terms.reading(dialect, column, cell(column), model.constants[column.name])
         for column in model.used_inputs
     }
 

@@ -7,12 +7,10 @@ from datetime import date
 
 from rulegen.errors import OptionError
 from rulegen.formats.sql.dialects import Dialect
-from rulegen.rules.interpreter.row import holds
-from rulegen.rules.model import Input, Kind, Label, Op, Test, Value
+from rulegen.rules.model import ORDERINGS, Input, Kind, Label, Op, Test, Value
 
 _LONGEST_CHAIN = 200  # SQLite counts each AND as a level, and allows 1,000
 _SHORT_LIST = 5
-_ORDERINGS = (Op.LT, Op.LE, Op.GT, Op.GE)
 _GUESSED_BOOLEANS = (("no", "yes"), ("n", "y"), ("f", "t"), ("false", "true"))
 
 
@@ -65,11 +63,10 @@ def condition(dialect: Dialect, test: Test, column: Input, operand: str) -> str:
         return f"{operand} IS NULL"
     if test.op is Op.NOT_MISSING:
         plain = f"{operand} IS NOT NULL"
-    elif test.op not in _ORDERINGS:
+    elif test.op not in ORDERINGS:
         plain = among(dialect, operand, test.values, negated=test.op in (Op.NE, Op.NOT_IN))
     elif column.kind is Kind.ORDERED:
-        levels = (level for level in column.values if holds(test, level, column))
-        plain = among(dialect, operand, levels)
+        plain = among(dialect, operand, test.passing_levels(column))
     else:
         plain = f"{operand} {test.op.value} {constant(dialect, test.values[0])}"
     return f"({plain} OR {operand} IS NULL)" if test.or_missing else plain

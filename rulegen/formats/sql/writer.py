@@ -1,7 +1,7 @@
 """Rules as SQL: a query, a view or a bare expression.
 
 A query checks that every cell is readable, reads each input once, runs one flat CASE for each
-decision, and looks up the label of the rule that fired. dialects.py holds what differs by engine;
+decision, and looks up the label of the rule that fired. dialects/ holds what differs by engine;
 cases.py and terms.py spell the parts that this module puts together.
 """
 
@@ -132,7 +132,7 @@ class _Query:
 
     def _deciding(self, decision: Decision, alias: str, value: _Named) -> _Step:
         purpose = f"Decide {comment_text(decision.name)}: the first rule that holds wins."
-        read = {self._aliases[test.column] for rule in decision.rules for test in rule.tests}
+        read = {self._aliases[test.column] for test in decision.tests}
         return _Step(alias, purpose, [value], sorted(read))
 
     def _outputs(self, with_confidence: bool) -> _Step:
@@ -180,7 +180,7 @@ def _expression(model: Model, dialect: Dialect, table: str) -> str:
     operands = cases.readings(model, dialect, cell)
     earlier: dict[str, str] = {}
     for decision in model.decisions:
-        uses = (earlier.get(test.column, "") for rule in decision.rules for test in rule.tests)
+        uses = (earlier.get(test.column, "") for test in decision.tests)
         if sum(map(len, uses)) > _LARGEST_CHAINED_EXPRESSION:
             raise OptionError(
                 f"As a bare expression, decision {decision.name!r} would repeat the decisions"

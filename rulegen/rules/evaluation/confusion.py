@@ -76,12 +76,3 @@ class Confusion:
 
 def share(part: int, whole: int) -> float | None:
     return part / whole if whole else None
-
-
-def percent(value: float | None) -> str:
-    """One decimal, but never rounded to all or nothing when it is not."""
-    if value is None:
-        return "-"
-    if 0 < value < 0.0005:
-        return "<0.1%"
-    return ">99.9%" if 0.9995 <= value < 1 else f"{value:.1%}"

@@ -7,7 +7,8 @@ holds for rules of very few rows. Bonferroni's correction covers all the tests o
 import math
 from dataclasses import dataclass
 
-from rulegen.rules.evaluation.confusion import percent, share
+from rulegen.layout import percent
+from rulegen.rules.evaluation.confusion import share
 from rulegen.rules.model import Decision, Label, Rule
 
 FALSE_ALARM_RATE = 0.01
@@ -45,7 +46,7 @@ def compare_rules(
 ) -> list[RuleFigures]:
     """`covered` has the new rows of each rule, and `recounted` their classes if they have any."""
     level = FALSE_ALARM_RATE / (rules_in_all * (1 if recounted is None else 2))
-    training_rows, new_rows = sum(rule.rows for rule in trained.all_rules), sum(covered)
+    training_rows, new_rows = trained.rows, sum(covered)
     figures = []
     for position, (rule, rows) in enumerate(zip(trained.all_rules, covered, strict=True)):
         now = None if recounted is None else recounted.all_rules[position]

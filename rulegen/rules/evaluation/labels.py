@@ -1,7 +1,6 @@
 """Counting a table's true labels against the rules that fired, in the type that the rules use."""
 
 from collections import Counter
-from dataclasses import replace
 
 import numpy as np
 
@@ -46,12 +45,8 @@ class LabelCounter:
                 f"Column {self.column!r} has a label that the rules do not know in {rows}, "
                 f"which they cannot get right: {some_of(unknown)}."
             )
-        *rules, otherwise = (
-            replace(rule, counts=tally(tuple(rows), list(rows.values())))
-            for rule, rows in zip(self._decision.all_rules, self._rows, strict=True)
-        )
-        return replace(
-            self._decision, rules=tuple(rules), otherwise=otherwise, had_stale_counts=False
+        return self._decision.with_counts(
+            tally(tuple(rows), list(rows.values())) for rows in self._rows
         )
 
     def _label(self, raw: object) -> Label | None:

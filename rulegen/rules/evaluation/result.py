@@ -5,11 +5,11 @@ from functools import cached_property
 from typing import Any
 
 from rulegen.errors import DataError
+from rulegen.layout import aligned, percent, score_lines
 from rulegen.notes import counted, printable
-from rulegen.rules.evaluation.confusion import Confusion, percent
+from rulegen.rules.evaluation.confusion import Confusion
 from rulegen.rules.evaluation.drift import RuleFigures
 from rulegen.rules.interpreter.surprises import Surprises
-from rulegen.rules.layout import aligned
 from rulegen.rules.model import Decision, Model
 
 _WIDEST_MATRIX = 12
@@ -122,11 +122,11 @@ class Evaluation:
 
     def _scores(self, confusion: Confusion) -> list[str]:
         left_out = f", and {self.unlabelled:,} without a label" if self.unlabelled else ""
-        headline = (
-            f"Accuracy           {percent(self.accuracy):>6}  "
-            f"of {printable(self.decision)} on {counted(confusion.rows, 'row')}{left_out}\n"
-            f"Balanced accuracy  {percent(self.balanced_accuracy):>6}\n"
-            f"Baseline           {percent(self.baseline):>6}  always {confusion.commonest!r}"
+        scope = f"of {printable(self.decision)} on {counted(confusion.rows, 'row')}{left_out}"
+        headline = score_lines(
+            ("Accuracy", self.accuracy, scope),
+            ("Balanced accuracy", self.balanced_accuracy, ""),
+            ("Baseline", self.baseline, f"always {confusion.commonest!r}"),
         )
         classes = aligned(
             ["Class", "rows", "precision", "recall"],

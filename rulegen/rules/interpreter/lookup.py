@@ -1,6 +1,6 @@
 """Rules as lookup tables, so that finding the first that holds costs one step for each column.
 
-row.py runs the tables on one row, and interpret.py on many.
+row.py runs the tables on one row, and table.py on many.
 
 Glossary
     scale       puts a column's values, of whatever kind, on the number line
@@ -85,20 +85,13 @@ class Stage:
 
 def scales_of(model: Model) -> dict[str, Scale]:
     """The scale of every column. Text is ranked by its known values, then by those tested."""
-    texts = {name: dict.fromkeys(column.values) for name, column in model.columns.items()}
-    unordered = {name for name, column in model.columns.items() if column.kind is Kind.TEXT}
-    for decision in model.decisions:
-        for rule in decision.rules:
-            for test in rule.tests:
-                if test.column in unordered:
-                    texts[test.column].update(dict.fromkeys(map(str, test.values)))
-    return {
-        name: Scale(
-            column.kind is Kind.ORDERED,
-            {text: float(rank) for rank, text in enumerate(texts[name])},
-        )
-        for name, column in model.columns.items()
-    }
+    scales = {}
+    for name, column in model.columns.items():
+        tested = model.constants.get(name, []) if column.kind is Kind.TEXT else []
+        texts = dict.fromkeys([*column.values, *map(str, tested)])
+        ranks = {text: float(rank) for rank, text in enumerate(texts)}
+        scales[name] = Scale(column.kind is Kind.ORDERED, ranks)
+    return scales
 
 
 def stages_of(decision: Decision, scales: dict[str, Scale]) -> list[Stage]:

@@ -116,14 +116,9 @@ class Space:
     def _add_inputs(self, apart: Collection[str]) -> None:
         readers: dict[tuple[str, int], dict[int, tuple[Input, list[Value]]]] = defaultdict(dict)
         for side, model in enumerate(self.models):
-            constants: dict[str, list[Value]] = defaultdict(list)
-            for decision in model.decisions:
-                for rule in decision.rules:
-                    for test in rule.tests:
-                        constants[test.column] += test.values
             for column in model.used_inputs:
                 key = column.name, side if column.name in apart else 0
-                readers[key][side] = column, constants[column.name]
+                readers[key][side] = column, model.constants[column.name]
         for (name, _), readings in readers.items():
             for side in readings:
                 self.numbers[side][name] = len(self.axes)
@@ -158,5 +153,5 @@ def upstream(model: Model) -> Model:
     for decision in reversed(model.decisions):
         if decision.name in needed:
             kept.append(decision)
-            needed.update(test.column for rule in decision.rules for test in rule.tests)
+            needed.update(test.column for test in decision.tests)
     return replace(model, decisions=tuple(reversed(kept)))

@@ -4,11 +4,12 @@ from collections.abc import Iterator, Sequence
 from dataclasses import asdict, dataclass
 from typing import Any, Literal
 
+from rulegen.layout import in_series
 from rulegen.notes import counted, printable, progress
 from rulegen.rules.model import Model, Rule
 from rulegen.rules.reasoning.search import Goal, Undecided
 from rulegen.rules.reasoning.space import RuleList, Space, upstream
-from rulegen.rules.review.phrases import Readable, cite, in_words, shown
+from rulegen.rules.review.phrases import Readable, cite, shown
 from rulegen.rules.spelling import spell_name, spell_test
 
 Fault = Literal[
@@ -177,7 +178,7 @@ class _Checker:
                     cover.remove(spare)
         except Undecided:
             return "earlier rules together take all its cases"
-        cited = in_words([cite(listed.decision.rules[at]) for at in sorted(cover)])
+        cited = in_series([cite(listed.decision.rules[at]) for at in sorted(cover)])
         return f"{cited} {'together take' if len(cover) > 1 else 'takes'} all its cases first"
 
     def _contradiction(self, rule: Rule) -> str:

@@ -134,9 +134,7 @@ class Consultation(Readable):
         column = self._model.columns[name]
         if column.values or column.kind is not Kind.TEXT:
             return column.values
-        rules = (rule for decision in self._model.decisions for rule in decision.rules)
-        tests = (test for rule in rules for test in rule.tests if test.column == name)
-        return tuple(dict.fromkeys(str(value) for test in tests for value in test.values))
+        return tuple(dict.fromkeys(map(str, self._model.constants[name])))
 
 
 def _given(model: Model, answers: Values) -> Model:

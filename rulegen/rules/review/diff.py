@@ -6,6 +6,7 @@ from dataclasses import asdict, dataclass
 from itertools import groupby
 from typing import Any, NamedTuple
 
+from rulegen.layout import percent
 from rulegen.notes import counted, printable, progress
 from rulegen.rules.model import ELSE_NAME, Label, Model, Rule
 from rulegen.rules.reasoning.search import Undecided
@@ -67,7 +68,7 @@ class Impact:
         }
 
     def lines(self) -> list[str]:
-        share = f" ({len(self.changed) / self.rows:.1%})" if self.changed else ""
+        share = f" ({percent(len(self.changed) / self.rows)})" if self.changed else ""
         lines = [f"Answers changed: {len(self.changed):,} of {counted(self.rows, 'row')}{share}"]
         lines += abridged(
             [

@@ -6,6 +6,7 @@ from functools import cached_property
 from typing import Any
 
 from rulegen.errors import OptionError, some_of, suggest
+from rulegen.layout import in_series, percent
 from rulegen.notes import counted, printable
 from rulegen.rules.model import Input, Label, Model, Rule, Test
 from rulegen.rules.reasoning.search import Undecided
@@ -17,7 +18,6 @@ from rulegen.rules.review.phrases import (
     Values,
     abridged,
     cite,
-    in_words,
     indented,
     plain,
     plain_rule,
@@ -36,7 +36,7 @@ class Explainer:
         self.model = model
 
     def explain(self, row: Mapping[str, Any]) -> "Explanation":
-        if hasattr(row, "columns") or not hasattr(row, "keys"):
+        if hasattr(row, "columns") or not hasattr(row, "items"):
             raise OptionError(
                 "explain takes one case: a mapping from column to value, or `table.iloc[0]`."
             )
@@ -92,7 +92,7 @@ class Explanation(Readable):
             chain = ", then ".join(_outcome(step, step.rule) for step in self.steps[:-1])
             blocks.insert(0, [f"{_outcome(self.steps[-1], self.rule)}, after {chain}"])
         if self._unasked:
-            names = in_words([spell_name(name) for name in self._unasked])
+            names = in_series([spell_name(name) for name in self._unasked])
             blocks.append([f"Not needed for this outcome, and taken as missing: {names}."])
         blocks.append(self._change_lines())
         return "\n\n".join("\n".join(block) for block in blocks)
@@ -114,7 +114,7 @@ class Explanation(Readable):
         if rule.rows:
             lines.append(
                 f"In training it decided {counted(rule.rows, 'row')} and was right on "
-                f"{rule.right:,} ({rule.right / rule.rows:.1%})."
+                f"{rule.right:,} ({percent(rule.right / rule.rows)})."
             )
         elif step.decision.had_stale_counts:
             lines.append("Its training counts are not shown: the rules were edited since.")
@@ -146,7 +146,7 @@ class Explanation(Readable):
                 is_unseen = known and value is not None and value not in known
                 remark = " (not a known value)" if is_unseen else ""
                 facts.append(f"{spell_name(name)} is {shown(value)}{remark}")
-        return in_words(facts)
+        return in_series(facts)
 
     def _change_lines(self) -> list[str]:
         change, is_decided = self._search

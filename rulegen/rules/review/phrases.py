@@ -35,11 +35,6 @@ def shown(value: Value | Label | None) -> str:
     return "missing" if value is None else spell_value(value)
 
 
-def in_words(items: Sequence[str]) -> str:
-    """`a`, `a and b`, `a, b and c`."""
-    return " and ".join(filter(None, [", ".join(items[:-1]), *items[-1:]]))
-
-
 def indented(lines: Iterable[str]) -> list[str]:
     return [f"  {line}" for line in lines]
 

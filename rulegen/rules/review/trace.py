@@ -1,6 +1,6 @@
 """One case followed through every decision, test by test."""
 
-from collections.abc import Collection, Mapping
+from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
@@ -48,10 +48,9 @@ class Step:
 
 def read_case(model: Model, row: Mapping[str, Any]) -> dict[str, Value | None]:
     """The values of the inputs that the rules read."""
-    present: Collection[str] = row.keys()
-    if not all(column.name in present for column in model.used_inputs):
-        require_columns((column.name for column in model.used_inputs), present, "row")
-    return {column.name: read_value(column, row[column.name]) for column in model.used_inputs}
+    cells = {str(key): cell for key, cell in row.items()}  # the key 0 is the column "0"
+    require_columns((column.name for column in model.used_inputs), cells, "row")
+    return {column.name: read_value(column, cells[column.name]) for column in model.used_inputs}
 
 
 def trace(model: Model, case: Values) -> list[Step]:

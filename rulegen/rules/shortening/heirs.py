@@ -1,7 +1,5 @@
 """Carrying a decision's counts over to an equivalent list of rules, where they stay true."""
 
-from dataclasses import replace
-
 from rulegen.notes import note
 from rulegen.rules.model import Decision, Label, Model, tally
 from rulegen.rules.reasoning.search import Goal, Undecided
@@ -19,16 +17,13 @@ def with_true_counts(old: Model, new: Model) -> Decision:
             f"The counts of {decision.name!r} were dropped, because its shorter rules divide "
             "the rows differently. `rulegen evaluate --update-counts` counts them again."
         )
+        return decision.with_counts(None)
     classes = old.goal.classes
     rows: list[dict[Label, int]] = [dict.fromkeys(classes, 0) for _ in decision.all_rules]
-    for position, heir in (heirs or {}).items():
+    for position, heir in heirs.items():
         for label, number in old.goal.all_rules[position].counts or ():
             rows[heir][label] += number
-    *rules, otherwise = (
-        replace(rule, counts=None if heirs is None else tally(classes, list(by_class.values())))
-        for rule, by_class in zip(decision.all_rules, rows, strict=True)
-    )
-    return replace(decision, rules=tuple(rules), otherwise=otherwise)
+    return decision.with_counts(tally(classes, list(by_class.values())) for by_class in rows)
 
 
 def _heirs(old: Model, new: Model) -> dict[int, int] | None:

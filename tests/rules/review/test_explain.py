@@ -155,3 +155,8 @@ def test_a_bad_case_is_refused_by_name():
         rules.explain({"income": "lots"})
     with pytest.raises(rulegen.RulegenError, match="one case"):
         Explainer(rules).explain(pd.DataFrame({"income": [1, 2]}))
+
+
+def test_a_key_that_is_a_number_names_the_column_of_its_digits():
+    rules = rulegen.parse("INPUT \"0\" NUMBER DECIDE d IF \"0\" > 1 THEN 'a' ELSE 'b'")
+    assert rules.explain({0: 2}).prediction == rules.predict({0: 2}) == "a"

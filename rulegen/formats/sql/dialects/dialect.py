@@ -1,0 +1,44 @@
+"""All that may differ from one SQL engine to the next. writer.py lays a query out from it."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
+
+from rulegen.formats.sql import literals
+from rulegen.formats.sql.dialects.readings import Readings
+from rulegen.rules.model import Kind
+
+
+@dataclass(frozen=True)
+class Dialect:
+    """One engine's spellings.
+
+    A query is a series of steps, each of which names some values for the steps after it. The
+    `sql_lateral` layout joins each step to the source row by `step`, which must keep the engine
+    from pasting a step's expressions into their every use.
+    """
+
+    title: str
+    readings: Readings
+    fail: str  # an integer expression that raises {message}, which may show the cell {cell}
+    name: Callable[[str], str] = literals.double_quoted
+    unqualified_name: Callable[[str], str] | None = None  # if `name` is unsafe without a table
+    text: Callable[[str], str] = literals.plain_text
+    number: Callable[[float], str] = literals.exponent_number
+    double: str = "CAST({} AS DOUBLE)"
+    day: str = "DATE '{}'"
+    truths: tuple[str, str] = ("FALSE", "TRUE")
+    long_in: str = ""  # replaces an IN of more than five values
+    exact: str = "{}"  # text of our own, compared by code point
+    layout: str = "sql_lateral.j2"
+    step: str = ""
+    long_step: str = ""  # replaces `step` for some hundreds of tests
+    rule_id: str = "rule_id"  # how the layout's outputs refer to the rule that fired
+    step_types: Mapping[Kind, str] = field(default_factory=dict)  # if a step must declare them
+    longest_name: int = 2**20
+    name_encoding: str | None = None  # if `longest_name` counts bytes
+    bad_name: str = r"\x00"  # matches names that the engine cannot hold
+    ignores_name_case: bool = True
+    ignores_trailing_spaces: bool = False
+    guesses_booleans: bool = False  # its CSV reader stores yes and no as booleans
+    misreads_number: Callable[[float], bool] | None = None
+    is_tested: bool = True  # on the real engine
