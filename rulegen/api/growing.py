@@ -192,8 +192,9 @@ def grow(
     names a table in it. A large table is streamed, and a Spark DataFrame stays on its cluster.
     """
     settings, seed = settings_for(algorithm, **options), whole_number("seed", seed, 0, 2**64 - 1)
-    choices = {"ignore": ignore, "keep": keep, "weights": weights, "database": database}
-    training = load(table, target, seed=seed, **choices)
+    training = load(
+        table, target, ignore=ignore, keep=keep, weights=weights, seed=seed, database=database
+    )
     if isinstance(training, Sample):
         nodes, real_counts, layout = grow_large(training, settings, class_weight, seed)
         return Tree(nodes, layout, settings, streamed=real_counts)

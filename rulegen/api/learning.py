@@ -55,8 +55,15 @@ def learn(
     """
     budgets = max_rules, max_conditions, max_tests, min_rows
     request = request_for(algorithm, seed, *budgets, class_weight, costs, **tree)
-    choices = {"ignore": ignore, "keep": keep, "weights": weights, "database": database}
-    training = load(table, target, seed=request.seed, **choices)
+    training = load(
+        table,
+        target,
+        ignore=ignore,
+        keep=keep,
+        weights=weights,
+        seed=request.seed,
+        database=database,
+    )
     fit = LargeFit(training, request) if isinstance(training, Sample) else Fit(training, request)
     rules = RuleSet.of(fit.counted_model_at(fit.found.chosen))
     if isinstance(training, Sample) or (

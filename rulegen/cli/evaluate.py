@@ -5,7 +5,7 @@ from typing import Any
 import click
 
 from rulegen.cli.console import json_option, show, show_json
-from rulegen.cli.options import reading_options
+from rulegen.cli.options import source_options
 from rulegen.files import write_text
 from rulegen.notes import counted, note
 
@@ -16,11 +16,11 @@ target_option = click.option(
 
 @click.command()
 @click.argument("file")
-@click.argument("data")
+@click.argument("data", required=False)
 @target_option
 @click.option("--update-counts", is_flag=True, help="Replace the counts in FILE with DATA's.")
 @json_option
-@reading_options
+@source_options
 def evaluate(
     file: str,
     data: str,

@@ -48,7 +48,10 @@ def require_frame(table: object, options: dict[str, Any]) -> pd.DataFrame:
     import pandas as pd
 
     if not isinstance(table, pd.DataFrame):
-        raise OptionError(f"A table is a DataFrame or a path, not {type(table).__name__}.")
+        found = type(table).__name__
+        if found == "DataFrame":
+            found = f"{type(table).__module__.partition('.')[0]}'s: this step needs pandas'"
+        raise OptionError(f"A table is a DataFrame or a path, not {found}.")
     if given := [name for name, value in options.items() if value is not None]:
         raise OptionError(f"{given[0]!r} is not an option for a DataFrame.")
     return table

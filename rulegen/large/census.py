@@ -1,6 +1,6 @@
 """What a sample would get wrong, taken from every row: gaps, distinct values and weights."""
 
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Hashable
 from dataclasses import dataclass, field
 
@@ -93,27 +93,29 @@ class Cells:
 
 @dataclass
 class Weights:
-    """The user's row weights, summed by class."""
+    """The user's row weights: their sum and their greatest in each class."""
 
-    totals: Counter[Hashable] = field(default_factory=Counter)
-    greatest: float = 0.0
+    totals: defaultdict[Hashable, float] = field(default_factory=lambda: defaultdict(float))
+    greatest: defaultdict[Hashable, float] = field(default_factory=lambda: defaultdict(float))
     are_whole: bool = True
-    weighted_rows: Counter[Hashable] = field(default_factory=Counter)
 
     def add(self, weights: Floats, codes: NDArray[np.integer], classes: list[Hashable]) -> None:
-        self.greatest = max(self.greatest, weights.max(initial=0))
         self.are_whole &= np.array_equal(weights, np.floor(weights))
-        for counter, summed in ((self.totals, weights), (self.weighted_rows, weights > 0)):
-            for key, total in zip(classes, np.bincount(codes, summed).tolist(), strict=False):
-                counter[key] += total
+        greatest = np.zeros(len(classes))
+        np.maximum.at(greatest, codes, weights)
+        totals = np.bincount(codes, weights, len(classes))
+        for key, total, heaviest in zip(classes, totals, greatest, strict=True):
+            self._include(key, total, heaviest)
 
     def __add__(self, other: "Weights") -> "Weights":
-        return Weights(
-            self.totals + other.totals,
-            max(self.greatest, other.greatest),
-            self.are_whole and other.are_whole,
-            self.weighted_rows + other.weighted_rows,
-        )
+        self.are_whole &= other.are_whole
+        for key, total in other.totals.items():
+            self._include(key, total, other.greatest[key])
+        return self
+
+    def _include(self, key: Hashable, total: float, greatest: float) -> None:
+        self.totals[key] += total
+        self.greatest[key] = max(self.greatest[key], greatest)
 
 
 class Census:

@@ -68,7 +68,7 @@ def values_of(
         positions = pc.index_in(texts, known)
         if pc.any(pc.and_(positions.is_null(), pc.not_equal(texts, ""))).as_py():
             raise _changed(column.name)
-    return np.asarray(positions.fill_null(-1)) + 1
+    return np.asarray(pc.add(positions, 1).fill_null(0))
 
 
 def labels_of(cells: pa.ChunkedArray, target: str, classes: Sequence[Label]) -> NDArray[np.int16]:

@@ -13,14 +13,13 @@ import numpy as np
 import pyarrow as pa
 from numpy.typing import NDArray
 
-from rulegen.data.parsing.styles import TEXT, type_option
 from rulegen.errors import DataError
 from rulegen.large.passes import Batch
 from rulegen.limits import MAX_CLASSES
 
 _LEAST_ROWS = 20  # of a class, so that chance cannot leave it out
 _HIGHEST_RATE = 0.9  # the rest of a rare class is there to measure the rules on
-_SLACK = 1.5  # the sample is thinned when it has grown so many times too large
+_SLACK = 1.25  # the sample is thinned when it has grown so many times too large
 
 
 def class_of(cell: object) -> Hashable:
@@ -40,8 +39,7 @@ def class_sizes(target: str, cells: Iterable[tuple[object, int]]) -> Counter[Has
     if len(sizes) > MAX_CLASSES:
         raise DataError(
             f"The target {target!r} has more than {MAX_CLASSES:,} different values. rulegen learns "
-            "classes, so group a measurement into ranges first. If a column was misread, see "
-            f"{type_option(target, TEXT)}."
+            "classes, so group it into ranges first."
         )
     return sizes
 
@@ -75,10 +73,10 @@ class Drawing:
         self._thin(_SLACK)
         return self
 
-    def rows(self) -> pa.Table:
-        """The sample, in the table's order."""
+    def take_rows(self) -> pa.Table:
+        """The sample, in the table's order. The drawing keeps only its class sizes."""
         self._thin(0)
-        (piece,) = self._pieces
+        piece = self._pieces.pop()
         return piece.table.take(piece.positions.argsort())
 
     def _count(self, cells: Iterable[tuple[object, int]]) -> None:
@@ -96,30 +94,24 @@ class Drawing:
         }
 
     def _thin(self, slack: float) -> None:
-        """Join the pieces as well, since a table of any length may have that many batches."""
+        """Also joins the pieces, so that their number does not grow with the table."""
         held = sum(len(piece.draws) + _LEAST_ROWS for piece in self._pieces)
         if held <= slack * self._most:
             return
-        rates = self._rates()
-        pieces = [_thinned(piece, rates) for piece in self._pieces]
+        rates, pieces = self._rates(), self._pieces
         code_of = {key: code for code, key in enumerate(rates)}
-        codes = [
-            np.array([code_of.get(key, 0) for key in piece.classes])[piece.codes]
-            for piece in pieces
-        ]
-        self._pieces = [
-            _Piece(
-                pa.concat_tables(piece.table for piece in pieces).combine_chunks(),
-                np.concatenate([piece.positions for piece in pieces]),
-                np.concatenate([piece.draws for piece in pieces]),
-                np.concatenate(codes),
-                list(code_of) or [None],
-            )
-        ]
+        codes = [np.array([code_of.get(key, 0) for key in p.classes])[p.codes] for p in pieces]
+        whole = _Piece(
+            pa.concat_tables(piece.table for piece in pieces),
+            np.concatenate([piece.positions for piece in pieces]),
+            np.concatenate([piece.draws for piece in pieces]),
+            np.concatenate(codes),
+            list(code_of) or [None],
+        )
+        self._pieces = [_thinned(whole, rates)]
 
 
 def _thinned(piece: _Piece, rates: Mapping[Hashable, float]) -> _Piece:
-    limits = np.array([rates.get(key, 0.0) for key in piece.classes])
-    rows = np.flatnonzero(piece.draws < limits[piece.codes])
-    arrays = piece.positions[rows], piece.draws[rows], piece.codes[rows]
-    return _Piece(piece.table.take(rows), *arrays, piece.classes)
+    stays = piece.draws < np.array([rates.get(key, 0.0) for key in piece.classes])[piece.codes]
+    arrays = piece.positions[stays], piece.draws[stays], piece.codes[stays]
+    return _Piece(piece.table.filter(stays), *arrays, piece.classes)

@@ -19,7 +19,6 @@ from rulegen.induction.nodes import Floats, Nodes
 from rulegen.induction.pruning import pruned_by_counts
 from rulegen.induction.routing import recounted, spans_of
 from rulegen.induction.settings import Settings
-from rulegen.induction.weighing import totals
 from rulegen.large.cases import Weighing
 from rulegen.large.passes import Block, Blocks, joined
 from rulegen.rules.model import Label
@@ -28,6 +27,7 @@ HISTOGRAM_BYTES = 2**26  # that one thread or task fills in a pass
 GROUP_BYTES = 2**27  # of the rows that are brought together
 
 _LEAST_GROUPS = 4  # so that a table of any size gives several executors something to do
+_PIECE_ROWS = 4_000  # that a group should be dealt at a time
 _ROW_BYTES = 32  # that the grower needs for a row, besides its codes
 
 
@@ -55,13 +55,6 @@ class Growth:
         return Grower(self.features, self.classes, settings, self.root)
 
 
-def root_counts(blocks: Blocks, weighing: Weighing, classes: int) -> Floats:
-    return blocks.fold(
-        "weighing the rows",
-        lambda share: reduce(np.add, (totals(weighing.cases(one), classes) for one in share)),
-    )
-
-
 def grow_levels(blocks: Blocks, growth: Growth, root: Floats) -> Nodes:
     """The tree of the rows that `growth.weighing` counts, whose totals are `root`.
 
@@ -80,7 +73,9 @@ def recounted_by(blocks: Blocks, weighing: Weighing, nodes: Nodes, purpose: str)
     """`routing.recounted` for all blocks."""
 
     def recount(share: Iterator[Block]) -> Nodes:
-        counts = (recounted(nodes, b.codes, weighing.cases(b)) for b in _outsizing(nodes, share))
+        counts = (
+            recounted(nodes, b.codes, weighing.cases(b)) for b in _at_least(len(nodes), share)
+        )
         return reduce(_merged, counts)
 
     return blocks.fold(purpose, recount, _merged)
@@ -93,12 +88,12 @@ def _merged(first: Nodes, second: Nodes) -> Nodes:
     return replace(first, counts=first.counts + second.counts)
 
 
-def _outsizing(nodes: Nodes, blocks: Iterator[Block]) -> Iterator[Block]:
-    """Blocks joined until they have more rows than the tree has nodes, which each one pays for."""
+def _at_least(rows: int, blocks: Iterator[Block]) -> Iterator[Block]:
+    """Blocks joined until they repay work that each would cost whatever its length."""
     waiting: list[Block] = []
     for block in blocks:
         waiting.append(block)
-        if sum(len(each.labels) for each in waiting) > len(nodes):
+        if sum(len(each.labels) for each in waiting) >= rows:
             yield joined(waiting)
             waiting = []
     if waiting:
@@ -121,7 +116,7 @@ def _with_small_branches(blocks: Blocks, growth: Growth, nodes: Nodes) -> Nodes:
     groups = _grouped(places, nodes.counts[places, -1], growth.group_rows)
 
     def deal(share: Iterator[Block]) -> Iterator[tuple[int, Block]]:
-        for block in share:
+        for block in _at_least(min(_PIECE_ROWS * len(groups), growth.group_rows), share):
             rows, spans = spans_of(nodes, block.codes)
             is_counted = growth.weighing.cases(block)["copies"] > 0
             for number, group in enumerate(groups):

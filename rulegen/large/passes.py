@@ -39,7 +39,7 @@ class Batch(NamedTuple):
         for shift, factor in ((30, 0xBF58476D1CE4E5B9), (27, 0x94D049BB133111EB)):
             bits ^= bits >> np.uint64(shift)
             bits *= np.uint64(factor)
-        return (bits >> np.uint64(11)).view(np.int64) * 2.0**-53
+        return np.asarray((bits >> np.uint64(11)).view(np.int64) * 2.0**-53)
 
 
 class Block(NamedTuple):

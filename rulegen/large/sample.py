@@ -1,7 +1,7 @@
 """Deciding whether a table is large, and the first pass over one that is."""
 
 import os
-from collections.abc import Hashable, Iterable, Iterator
+from collections.abc import Hashable, Iterable, Iterator, Mapping
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -26,10 +26,13 @@ from rulegen.limits import MAX_CLASSES
 from rulegen.notes import counted, note
 from rulegen.rules.interpreter.columns import read_texts
 from rulegen.rules.model import Input, Kind
+from rulegen.simplify.sampling import MOST_ROWS
 
 # Fixed, and not read from the machine, so that a table gives the same rules on any.
 MEMORY_CELLS = 50_000_000
-SAMPLE_ROWS = 196_000  # chance will not take it past the rows that the simplifier fits
+SAMPLE_ROWS = (
+    MOST_ROWS * 99 // 100
+)  # chance will not take it past the rows that the simplifier fits
 SAMPLE_CELLS = 20_000_000
 
 
@@ -80,7 +83,9 @@ def load(
     else:
         return prepare(table, target, ignore=ignored, keep=kept, weights=weights, **reading)
     require_names([*needed, *ignored, *large.names], large.names, large.name, may_repeat=ignored)
-    return _sampled(large, target, ignored, kept, column, seed)
+    sample = _sampled(large, target, ignored, kept, column, seed)
+    pa.default_memory_pool().release_unused()  # or Arrow holds it all through the fit
+    return sample
 
 
 def _is_large(source: Source, ignored: list[str]) -> bool:
@@ -106,7 +111,7 @@ def _sampled(
         return census
 
     census = table.fold("drawing a sample", names, take_census)
-    rows, sizes = census.drawing.rows(), census.drawing.sizes
+    rows, sizes = census.drawing.take_rows(), census.drawing.sizes
     if not sizes:
         raise DataError(f"No row has a label: the target {target!r} is empty.")
     if census.unlabelled:
@@ -116,7 +121,7 @@ def _sampled(
 
     repeating = _repeating(census, sizes.total())
     training = prepare(to_frame(rows), target, keep=[*kept, *repeating], weights=weights)
-    by_class = class_totals(sizes, training).astype(np.int64)
+    by_class = in_class_order(sizes, training).astype(np.int64)
     stands_for = by_class / np.bincount(training.labels) * (len(training) / by_class.sum())
     own = 1.0 if training.weights is None else training.weights
     columns = _whole_table_columns(training, rows, census, kept)
@@ -124,12 +129,11 @@ def _sampled(
     return Sample(training, table, census, by_class, weights)
 
 
-def class_totals(totals: Any, training: Training) -> NDArray[np.float64]:
+def in_class_order(figures: Mapping[Hashable, float], training: Training) -> NDArray[np.float64]:
     """A census's figure for each of the classes, in their order."""
-    by_label: dict[Hashable, float] = dict(totals)
     if isinstance(training.classes[0], str):  # ordered levels may be stored as integers
-        by_label = {str(key): total for key, total in by_label.items()}
-    return np.array([by_label.get(label, 0) for label in training.classes], np.float64)
+        figures = {str(key): figure for key, figure in figures.items()}
+    return np.array([figures.get(label, 0) for label in training.classes], np.float64)
 
 
 def _repeating(census: Census, rows: int) -> list[str]:
@@ -142,7 +146,10 @@ def _repeating(census: Census, rows: int) -> list[str]:
 def _whole_table_columns(
     training: Training, rows: pa.Table, census: Census, kept: list[str]
 ) -> tuple[Column, ...]:
-    inputs = {each.input.name: _whole_table_input(each.input, census) for each in training.columns}
+    inputs = {
+        column.input.name: _whole_table_input(column.input, rows[column.input.name].type, census)
+        for column in training.columns
+    }
     if varied := [name for name, column in inputs.items() if column is None]:
         reason = f"in a large table, text may have at most {MOST_TEXTS:,} different values."
         if refused := [name for name in varied if name in kept]:
@@ -150,10 +157,23 @@ def _whole_table_columns(
         note(f"Left out {some_of(varied)}: {reason}")
     if len(varied) == len(inputs):
         raise DataError("There is no column to learn from, besides the target and those left out.")
-    return tuple(Column(each, values_of(each, rows[each.name])) for each in inputs.values() if each)
+    return tuple(
+        Column(
+            whole,
+            column.values
+            if _are_alike(whole, column.input)
+            else values_of(whole, rows[whole.name]),
+        )
+        for column in training.columns
+        if (whole := inputs[column.input.name])
+    )
 
 
-def _whole_table_input(sampled: Input, census: Census) -> Input | None:
+def _are_alike(first: Input, second: Input) -> bool:
+    return (first.kind, first.values) == (second.kind, second.values)
+
+
+def _whole_table_input(sampled: Input, stored: pa.DataType, census: Census) -> Input | None:
     """The kind, the known values and the gaps that all rows show. None for too varied a text."""
     tally = census.columns.get(sampled.name)
     if not isinstance(tally, Cells):
@@ -165,6 +185,8 @@ def _whole_table_input(sampled: Input, census: Census) -> Input | None:
     elif sampled.kind is Kind.ORDERED:
         levels = dict.fromkeys([*sampled.values, *read_texts(sampled, tally.values)[1]])
         column = replace(sampled, values=tuple(levels))
+    elif sampled.kind is Kind.TEXT and pa.types.is_dictionary(stored):  # stated to be text
+        column = replace(sampled, values=read_texts(sampled, tally.values)[1])
     elif len(tally.values) and (
         found := read_column(sampled.name, pd.Series(tally.values.to_pylist()))
     ):

@@ -17,7 +17,7 @@ from typing import TYPE_CHECKING, Any
 import pyarrow as pa
 from py4j.protocol import Py4JJavaError
 from pyspark import StorageLevel, TaskContext
-from pyspark.errors import PySparkException
+from pyspark.errors import PySparkException, PythonException
 from pyspark.sql import functions
 
 from rulegen.data.sources.cells import batch_rows
@@ -30,8 +30,10 @@ if TYPE_CHECKING:
 Keyed = Iterable[tuple[int, Any]]
 Reader = Callable[[Iterable[pa.RecordBatch]], Iterator[Any]]
 
-MOST_COLLECTED = 16  # partial results that the driver holds at once; executors merge the rest
+MOST_COLLECTED = 8  # partial results that the driver holds at once; executors merge the rest
 
+_COUNTING_TASKS = 64  # more would each send histograms larger than the rows that they count
+_TASK_ROWS = 2**24
 _PARCELS = "key int, parcel binary"
 
 
@@ -40,7 +42,7 @@ class SparkTable(LargeTable):
         self.name, self.names = "the Spark DataFrame", list(frame.columns)
         # Positions stand for the names, which may hold dots or differ only in case.
         self._frame = frame.toDF(*(f"c{at}" for at in range(len(self.names))))
-        self._partitions, self._rows = 1, 0
+        self.partitions, self.rows = 1, 0
 
     def preview(self, column: str, most: int) -> list[tuple[object, int]]:
         self.start_pass("counting the classes")
@@ -49,8 +51,8 @@ class SparkTable(LargeTable):
         counts = numbered.groupBy("cell").agg(functions.count("*"), functions.max("partition"))
         with _explained():
             found = counts.limit(most).collect()
-        self._partitions = 1 + max((last for _, _, last in found), default=0)
-        self._rows = sum(rows for _, rows, _ in found)
+        self.partitions = 1 + max((last for _, _, last in found), default=0)
+        self.rows = sum(rows for _, rows, _ in found)
         return [(cell, rows) for cell, rows, _ in found]
 
     def fold(
@@ -60,7 +62,9 @@ class SparkTable(LargeTable):
         work: Callable[[Iterator[Batch]], Result],
         merge: Merge = add,
     ) -> Result:
-        return self.merged(purpose, self._select(columns), _batch_reader(columns), work, merge)
+        results = _mapped(self._select(columns), _batch_reader(columns), _whole(work))
+        result: Result = self.merged(purpose, results, self.partitions, merge)
+        return result
 
     @contextmanager
     def encoded(self, columns: Sequence[str], encode: Callable[[Batch], Block]) -> Iterator[Blocks]:
@@ -74,25 +78,17 @@ class SparkTable(LargeTable):
         finally:
             blocks.unpersist()
 
-    def merged(
-        self,
-        purpose: str,
-        frame: DataFrame,
-        read: Reader,
-        work: Callable[[Iterator[Any]], Result],
-        merge: Merge,
-    ) -> Result:
-        parcels = _mapped(frame, read, lambda share: [(0, work(share))])
-        if self._partitions > MOST_COLLECTED:
-            merging = parcels.repartition(min(math.isqrt(self._partitions), MOST_COLLECTED))
-            parcels = _mapped(merging, _opened, lambda results: [(0, reduce(merge, results))])
-        results: list[Result] = self.collected(purpose, parcels)
+    def merged(self, purpose: str, parcels: DataFrame, tasks: int, merge: Merge) -> Any:
+        if tasks > MOST_COLLECTED:
+            merging = parcels.repartition(min(math.isqrt(tasks), MOST_COLLECTED))
+            parcels = _mapped(merging, _opened, _whole(lambda results: reduce(merge, results)))
+        results = self.collected(purpose, parcels)
         if not results:
             raise DataError(f"There are no rows in {self.name}: it is empty.")
         return reduce(merge, results)
 
     def collected(self, purpose: str, parcels: DataFrame) -> list[Any]:
-        self.start_pass(purpose)(self._rows)
+        self.start_pass(purpose)(self.rows)
         with _explained():
             return [_open(row.parcel) for row in parcels.collect()]
 
@@ -106,11 +102,19 @@ class _CachedBlocks(Blocks):
 
     def __init__(self, table: SparkTable, blocks: DataFrame) -> None:
         self._table, self._blocks = table, blocks
+        self._tasks = table.partitions  # of the next pass; the first also encodes
 
     def fold(
         self, purpose: str, work: Callable[[Iterator[Block]], Result], merge: Merge = add
     ) -> Result:
-        return self._table.merged(purpose, self._blocks, _opened, work, merge)
+        blocks, tasks = self._blocks, self._tasks
+        if tasks < self._table.partitions:
+            blocks = blocks.coalesce(tasks)
+        self._tasks = min(tasks, max(_COUNTING_TASKS, self._table.rows // _TASK_ROWS))
+        result: Result = self._table.merged(
+            purpose, _mapped(blocks, _opened, _whole(work)), tasks, merge
+        )
+        return result
 
     def regroup(
         self,
@@ -120,12 +124,17 @@ class _CachedBlocks(Blocks):
     ) -> list[Result]:
         def work_on_group(group: pa.Table) -> pa.Table:
             results = _packed(
-                _opened(group.to_batches()), lambda pieces: [(0, work(joined(list(pieces))))]
+                _opened(group.to_batches()), _whole(lambda pieces: work(joined(list(pieces))))
             )
             return pa.Table.from_batches(list(results))
 
         groups = _mapped(self._blocks, _opened, deal).groupBy("key")
         return self._table.collected(purpose, groups.applyInArrow(work_on_group, _PARCELS))
+
+
+def _whole(work: Callable[[Iterator[Any]], Any]) -> Callable[[Iterator[Any]], Keyed]:
+    """For work that makes one result of a whole share."""
+    return lambda share: [(0, work(share))]
 
 
 def _mapped(frame: DataFrame, read: Reader, work: Callable[[Iterator[Any]], Keyed]) -> DataFrame:
@@ -148,8 +157,8 @@ def _packed(
 
 
 def _parcel(key: int, content: object) -> pa.RecordBatch:
-    columns = pa.array([key], pa.int32()), pa.array([pickle.dumps(content, 5)], pa.binary())
-    return pa.RecordBatch.from_arrays(columns, ["key", "parcel"])
+    columns = [pa.array([key], pa.int32()), pa.array([pickle.dumps(content, 5)], pa.binary())]
+    return pa.record_batch(columns, ["key", "parcel"])
 
 
 def _opened(batches: Iterable[pa.RecordBatch]) -> Iterator[Any]:
@@ -191,7 +200,6 @@ def _explained() -> Iterator[None]:
     try:
         yield
     except (Py4JJavaError, PySparkException) as error:
-        reason = str(getattr(error, "java_exception", error)).strip().splitlines()[0]
-        if "No module named 'rulegen'" in str(error):
-            reason = "rulegen is not installed on its executors"
+        lines = str(getattr(error, "java_exception", error)).strip().splitlines()
+        reason = lines[-1 if isinstance(error, PythonException) else 0]  # such as a missing module
         raise DataError(f"Spark could not finish the pass: {reason.rstrip('.')}.") from error

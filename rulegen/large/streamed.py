@@ -8,7 +8,7 @@ from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from concurrent.futures import FIRST_EXCEPTION, ThreadPoolExecutor, wait
 from contextlib import contextmanager
 from functools import reduce
-from itertools import chain
+from itertools import chain, islice
 from operator import add
 from typing import IO, TypeVar
 
@@ -128,6 +128,8 @@ class _SpilledBlocks(Blocks):
 
 def _shared_out(items: Iterator[Item], work: Callable[[Iterator[Item]], Result]) -> list[Result]:
     """Each thread takes the next item when it is ready for one. A failure stops them all."""
+    # The first may take a survey of the table, which only this thread could interrupt.
+    items = chain(list(islice(items, 1)), items)
     turn, stopped = threading.Lock(), threading.Event()
 
     def take() -> Item | None:
@@ -136,7 +138,8 @@ def _shared_out(items: Iterator[Item], work: Callable[[Iterator[Item]], Result])
 
     def work_on_share() -> list[Result]:
         share = iter(take, None)
-        return [work(chain([first], share)) for first in [next(share, None)] if first is not None]
+        first = next(share, None)
+        return [] if first is None else [work(chain([first], share))]
 
     threads = min(thread_count(), _MOST_THREADS)
     with ThreadPoolExecutor(threads) as pool:

@@ -21,10 +21,10 @@ from rulegen.induction.pruning import (
 )
 from rulegen.induction.settings import Settings
 from rulegen.induction.weighing import ClassWeight
-from rulegen.large.cases import Weighing, weighing_for
+from rulegen.large.cases import Weighing, class_weights_for, weighing_for
 from rulegen.large.census import MOST_NUMBERS, Numbers
 from rulegen.large.coding import LOTS, Encoder, whole_table_feature
-from rulegen.large.levels import Growth, grow_levels, recounted_by, root_counts
+from rulegen.large.levels import Growth, grow_levels, recounted_by
 from rulegen.large.passes import Blocks
 from rulegen.large.raising import pruned_in_passes
 from rulegen.large.sample import Sample
@@ -40,18 +40,21 @@ class LargeTree(NamedTuple):
 def grow_large(
     sample: Sample, settings: Settings, class_weight: ClassWeight, seed: int
 ) -> LargeTree:
-    training, weighing = sample.training, weighing_for(sample, class_weight)
+    training, by_class = sample.training, class_weights_for(sample, class_weight)
     progress("Placing the bins")
     binned = bin_table(training, bins=settings.bins)
     features = _features(binned, sample, settings)
     encoder = Encoder(features, training.target, training.classes, sample.weights_column, seed)
     is_plain = sample.weights_column is None and class_weight is None
     with sample.table.encoded(encoder.columns, encoder) as blocks:
-        root = np.append(sample.sizes, len(sample)).astype(np.float64)
-        if not is_plain:
-            root = root_counts(blocks, weighing, len(training.classes))
+        weighing = weighing_for(sample, blocks, by_class)
+        root = np.append(sample.sizes, float(len(sample))) if is_plain else weighing.totals(blocks)
         nodes = _fitted(blocks, Growth(features, training.classes, settings, weighing, root))
-        counted = nodes if is_plain else recounted_by(blocks, Weighing(), nodes, "counting")
+        counted = (
+            nodes
+            if is_plain
+            else recounted_by(blocks, Weighing(weighing.classes), nodes, "counting")
+        )
     return LargeTree(nodes, counted, replace(binned.take(np.arange(0)), features=features))
 
 
@@ -99,7 +102,7 @@ def _trials(blocks: Blocks, growth: Growth) -> Iterator[tuple[Nodes, Floats]]:
 def _grown_without(blocks: Blocks, growth: Growth, folds: int, fold: int) -> tuple[Nodes, Floats]:
     """The tree of the other folds, and its nodes' errors on this one."""
     is_held_out = np.arange(LOTS) % folds == fold
-    rest, held_out = growth.weighing.only(~is_held_out), growth.weighing.only(is_held_out)
-    root = root_counts(blocks, rest, len(growth.classes))
-    nodes = grow_levels(blocks, replace(growth, weighing=rest), root)
+    rest = replace(growth.weighing, is_lot_counted=~is_held_out)
+    held_out = replace(growth.weighing, is_lot_counted=is_held_out)
+    nodes = grow_levels(blocks, replace(growth, weighing=rest), rest.totals(blocks))
     return nodes, leaf_errors(nodes, recounted_by(blocks, held_out, nodes, "pruning"))

@@ -113,3 +113,14 @@ def test_a_table_that_changes_between_passes_is_refused(tmp_path):
     table.assign(region="moon").to_parquet(tmp_path / "orders" / "part-00.parquet")
     with pytest.raises(rulegen.DataError, match=r"'region'.*must not change"):
         rulegen.grow(sample, "outcome")
+
+
+def test_stated_types_and_unlabelled_parts_are_read_as_in_memory(tmp_path):
+    table = orders(6000).drop(columns=["price", "placed"]).assign(code=np.arange(6000) % 12 + 0.5)
+    table.loc[4000:, "outcome"] = None
+    folder = write_parts(table, tmp_path / "orders", 3, "csv")
+    types = {"code": "text", "outcome": "text", "region": "ordered:north,east,centre,west,south"}
+    sample, whole = load(folder, "outcome", types=types), prepare(folder, "outcome", types=types)
+    assert inputs_of(sample.training) == inputs_of(whole)
+    assert rulegen.grow(sample, "outcome").to_rules() == rulegen.grow(whole, "outcome").to_rules()
+    assert sum(rule.rows for rule in rulegen.learn(sample, "outcome").goal.all_rules) == 4000

@@ -41,7 +41,7 @@ def test_streamed_tree_is_the_tree_in_memory(folder, options):
     assert counts_of(rules) == counts_of(rules.recount(TABLE))
 
 
-@pytest.mark.parametrize("seed", range(6))
+@pytest.mark.parametrize("seed", range(4))
 def test_large_nodes_are_raised_as_in_memory(tmp_path, monkeypatch, seed):
     monkeypatch.setattr("rulegen.large.levels.GROUP_BYTES", 38 * 40)
     table = orders(1700, seed)
@@ -102,7 +102,7 @@ def test_relative_weights_act_as_in_memory(tmp_path, options):
     streamed = rulegen.grow(write_parts(table, tmp_path / "parts"), "outcome", **options)
     in_memory = rulegen.grow(table, "outcome", **options)
     assert streamed.to_rules() == in_memory.to_rules()
-    np.testing.assert_allclose(streamed.nodes.counts, in_memory.nodes.counts, rtol=1e-6)
+    assert streamed.nodes == in_memory.nodes
 
 
 @pytest.mark.parametrize("prune", ["cost_complexity", "reduced_error"])

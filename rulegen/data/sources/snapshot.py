@@ -9,12 +9,11 @@ from typing import Any, NamedTuple
 import pyarrow as pa
 
 from rulegen.data.sources.cells import File, batch_rows
-from rulegen.data.sources.database import NEEDS_EXTRA, DatabaseError, connect, existing_file
+from rulegen.data.sources.database import DUCKDB, connect, connect_duckdb
 from rulegen.data.sources.parts import Parquet
 from rulegen.errors import DataError, RulegenError, suggest
 from rulegen.notes import counted, progress
 
-DUCKDB = "duckdb:///"
 _TYPES = {
     bool: pa.bool_(),
     int: pa.int64(),
@@ -22,20 +21,6 @@ _TYPES = {
     datetime.date: pa.date32(),
     datetime.datetime: pa.timestamp("us"),
 }
-
-
-@contextmanager
-def connect_duckdb(url: str) -> Iterator[Any]:
-    """As `connect`. SQLAlchemy has no driver of its own for DuckDB."""
-    try:
-        import duckdb
-    except ImportError:
-        raise RulegenError(NEEDS_EXTRA) from None
-    try:
-        with duckdb.connect(existing_file(url.removeprefix(DUCKDB)), read_only=True) as connection:
-            yield connection
-    except duckdb.Error as error:
-        raise DatabaseError(f"The database said: {str(error).splitlines()[0]}") from None
 
 
 class _Rows(NamedTuple):

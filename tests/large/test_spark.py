@@ -1,0 +1,73 @@
+"""Growing, learning and scoring on a local Spark session."""
+
+import pyarrow as pa
+import pytest
+
+import rulegen
+from tests.large_tables import orders, write_parts
+
+pytestmark = pytest.mark.usefixtures("small_budgets")
+TABLE = orders(6000)
+
+
+def on_spark(spark, table):
+    dated = pa.Table.from_pandas(table.assign(placed=table["placed"].dt.date), preserve_index=False)
+    return spark.createDataFrame(dated)
+
+
+def test_tree_is_the_tree_in_memory_and_streamed(spark, tmp_path, monkeypatch):
+    table = TABLE.assign(price=TABLE["price"].round(-1), placed=TABLE["placed"].dt.floor("30D"))
+    in_memory = rulegen.grow(table, "outcome", max_depth=4)
+    streamed = rulegen.grow(write_parts(table, tmp_path / "orders"), "outcome", max_depth=4)
+    frame = on_spark(spark, table)
+    whole = rulegen.grow(frame.coalesce(1), "outcome", max_depth=4)
+    monkeypatch.setattr("rulegen.large.spark.MOST_COLLECTED", 2)
+    monkeypatch.setattr("rulegen.large.spark._COUNTING_TASKS", 3)
+    skewed = rulegen.grow(frame.repartition(6, "outcome", "`is.member`"), "outcome", max_depth=4)
+    for tree in (streamed, whole, skewed):
+        assert tree.streamed is not None
+        assert tree.nodes == in_memory.nodes
+        assert tree.to_rules() == in_memory.to_rules()
+    assert not spark.sparkContext._jsc.getPersistentRDDs()
+
+
+def test_a_small_frame_gives_just_what_pandas_does(spark):
+    table = TABLE[:400]
+    assert rulegen.learn(on_spark(spark, table), "outcome") == rulegen.learn(table, "outcome")
+
+
+def test_rules_are_counted_on_all_rows_and_run_as_sql(spark):
+    frame = on_spark(spark, TABLE).cache()
+    rules = rulegen.learn(frame, "outcome", max_rules=6)
+    assert rules == rules.recount(TABLE)
+    scored = rules.predict(frame)
+    assert scored.columns == [*TABLE.columns, "prediction", "rule_id"]
+    assert scored.toArrow()["prediction"].to_pylist() == rules.predict(TABLE).tolist()
+    assert "Python" not in scored._jdf.queryExecution().executedPlan().toString()
+    assert frame.storageLevel.useMemory
+    frame.unpersist()
+    with pytest.raises(rulegen.DataError, match="already has a column 'prediction'"):
+        rules.predict(scored)
+
+
+def test_braces_in_rules_stay_text(spark):
+    rules = rulegen.parse("INPUT \"{t}\" TEXT\nDECIDE d\nIF \"{t}\" = '{t}' THEN '{0}'\nELSE '}'")
+    frame = spark.createDataFrame(pa.table({"{t}": ["{t}", "t"]}))
+    assert [row.prediction for row in rules.predict(frame).collect()] == ["{0}", "}"]
+
+
+def test_bad_input_is_one_clear_error(spark, tmp_path):
+    frame = on_spark(spark, TABLE.assign(w=-1.0))
+    with pytest.raises(rulegen.OptionError, match=r"^The weights in column 'w' must be finite"):
+        rulegen.grow(frame, "outcome", weights="w")
+    with pytest.raises(rulegen.DataError, match="Did you mean 'outcome'"):
+        rulegen.grow(frame, "outcom")
+    with pytest.raises(rulegen.OptionError, match="not pyspark"):
+        rulegen.holdout(frame, "outcome")
+    with pytest.raises(rulegen.DataError, match="no rows"):
+        rulegen.grow(frame.limit(0), "outcome")
+    folder = write_parts(TABLE.drop(columns="placed"), tmp_path / "orders")
+    parts = spark.read.parquet(str(folder))
+    (folder / "part-01.parquet").write_bytes(b"not Parquet")
+    with pytest.raises(rulegen.DataError, match=r"part-01\.parquet"):
+        rulegen.grow(parts, "outcome")
