@@ -1,5 +1,6 @@
 """The options of every command that learns from a table."""
 
+from collections.abc import Iterable
 from typing import Any
 
 import click
@@ -30,7 +31,7 @@ def _option(name: str, help: str, **how: Any) -> tuple[str, Decorator]:
     return name, click.option(flags, name, help=help, **default, **how)
 
 
-def _one_of(choices: tuple[str, ...]) -> str:
+def _one_of(choices: Iterable[str]) -> str:
     return ", ".join(choice.replace("_", "-") for choice in choices)
 
 
@@ -42,7 +43,7 @@ _COLUMNS = [
     _option("weights", "The column of row weights.", metavar="COLUMN"),
 ]
 _GROWING = [
-    _option("algorithm", f"{_one_of(tuple(ALGORITHMS))}. The default is c4.5.", metavar="NAME"),
+    _option("algorithm", f"{_one_of(ALGORITHMS)}. The default is c4.5.", metavar="NAME"),
     _option(
         "class_weight",
         "'balanced', or CLASS=WEIGHT, which is repeatable.",

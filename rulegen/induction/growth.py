@@ -122,4 +122,5 @@ def _next_column(plan: Record, columns: Records, searched: int) -> int:
         plan.random = plan.random * np.uint64(6364136223846793005)
         drawn = searched + int64(plan.random >> np.uint64(33)) % (len(columns) - searched)
         columns[searched].turn, columns[drawn].turn = columns[drawn].turn, columns[searched].turn
-    return columns[searched].turn  # type: ignore[no-any-return]
+    column: int = columns[searched].turn
+    return column

@@ -5,16 +5,9 @@ import math
 import numpy as np
 
 from rulegen.induction.nodes import Floats
+from rulegen.induction.settings import ENTROPY, GINI
 from rulegen.kernels import inner, kernel
 
-ENTROPY, GINI, ERROR = range(3)
-IMPURITY_OF = {
-    "entropy": ENTROPY,
-    "gain_ratio": ENTROPY,
-    "influence": ENTROPY,
-    "gini": GINI,
-    "error": ERROR,
-}
 TIE = 1e-12  # gains that differ by less are equal, and the first one found wins
 
 _TABULATED = 2048
@@ -25,7 +18,8 @@ _BITS = np.arange(_TABULATED) * np.log2(np.maximum(np.arange(_TABULATED), 1))
 def bits(weight: float) -> float:
     """weight * log2(weight). Nearly all weights are small whole numbers, and are looked up."""
     if weight < _TABULATED and np.int64(weight) == weight:
-        return _BITS[np.uint32(np.int64(weight))]  # type: ignore[no-any-return]
+        tabulated: float = _BITS[np.uint32(np.int64(weight))]
+        return tabulated
     return weight * math.log2(weight)
 
 

@@ -1,4 +1,4 @@
-"""What leads to each node: as a mask over codes, and as tests on the user's values."""
+"""What leads to each node, as a mask over codes. wording.py gives it as tests on values."""
 
 from collections.abc import Sequence
 

@@ -15,20 +15,18 @@ import numpy as np
 from numpy.typing import NDArray
 
 from rulegen.data.bins.binned import Feature
-from rulegen.induction.impurity import ENTROPY, IMPURITY_OF
 from rulegen.induction.nodes import NO_LIMIT, Floats, Ints, Records
-from rulegen.induction.settings import CATEGORY_SPLITS, Settings, class_position
+from rulegen.induction.settings import CATEGORY_SPLITS, CRITERIA, ENTROPY, Settings, class_position
 from rulegen.rules.model import Label
 
-MULTIWAY, ONE_VS_REST, SUBSETS, CUT, RANGES = range(5)
-BY_GAIN, BY_RATIO, BY_INFLUENCE = range(3)
+MULTIWAY, ONE_VS_REST, SUBSETS, CUT, RANGES = range(5)  # the first are CATEGORY_SPLITS, in order
 FEW_VALUES = 12  # every pair of subsets is tried for so many
 ORDERINGS = 8  # beyond that, values are ordered by the share of each of so many classes
 
 PLAN = np.dtype(
     [
         ("impurity", "i8"),
-        ("choose", "i8"),
+        ("ranking", "i8"),
         ("cut_penalty", "i8"),
         ("known_share", "i8"),
         ("focus", "i8"),
@@ -76,12 +74,9 @@ class Scratch(NamedTuple):
 def plan_for(settings: Settings, columns: Records, focus: int) -> Records:
     """An array of one PLAN."""
     plan = np.zeros(1, PLAN)
-    impurity = IMPURITY_OF[settings.criterion]
-    plan["impurity"] = impurity
-    plan["choose"] = {"gain_ratio": BY_RATIO, "influence": BY_INFLUENCE}.get(
-        settings.criterion, BY_GAIN
-    )
-    plan["cut_penalty"] = settings.cut_penalty and impurity == ENTROPY
+    criterion = CRITERIA[settings.criterion]
+    plan["impurity"], plan["ranking"] = criterion
+    plan["cut_penalty"] = settings.cut_penalty and criterion.impurity == ENTROPY
     for name in ("known_share", "ranges", "min_leaf", "min_gain"):
         plan[name] = getattr(settings, name)
     plan["min_split"] = max(settings.min_split, 2 * settings.min_leaf)

@@ -13,10 +13,10 @@ from rulegen.data.bins.binned import Dataset
 from rulegen.induction.estimates import MARGIN, leaf_estimates, pruned_with_raising
 from rulegen.induction.folds import content_order, stratified_folds
 from rulegen.induction.grower import grow_nodes, grower_for
-from rulegen.induction.impurity import ERROR, costs
+from rulegen.induction.impurity import costs
 from rulegen.induction.nodes import Floats, Nodes, Records
 from rulegen.induction.routing import recounted
-from rulegen.induction.settings import Settings
+from rulegen.induction.settings import ERROR, Settings
 from rulegen.induction.weighing import cases_of
 from rulegen.kernels import kernel
 from rulegen.notes import progress
@@ -34,35 +34,18 @@ def fit_nodes(
 ) -> Nodes:
     """Grow a tree and prune it. `weights` multiply the dataset's own."""
     progress("Growing the tree")
-    if settings.prune == "reduced_error":
+    if settings.prune == "reduced_error":  # it holds rows out of growth
         return _reduced_error(dataset, settings, cases_of(dataset, weights), seed)
     nodes = grow_nodes(dataset, settings, weights=weights)
-    return prune(nodes, dataset, settings, weights=weights, seed=seed)
-
-
-def prune(
-    nodes: Nodes,
-    dataset: Dataset,
-    settings: Settings,
-    *,
-    weights: Floats | None = None,
-    seed: int = 0,
-) -> Nodes:
-    """Prune a tree that was grown on this dataset with these weights.
-
-    Reduced-error pruning must hold rows out of growth, so it grows the tree again.
-    """
     if settings.prune == "none" or len(nodes) == 1:
         return nodes
-    if settings.prune == "pessimistic" and not settings.raising:
-        return pruned_by_counts(nodes, settings.confidence)
     cases = cases_of(dataset, weights)
-    if settings.prune == "pessimistic":
-        raised = pruned_with_raising(nodes, dataset.codes, cases, settings.confidence)
-        return recounted(raised, dataset.codes, cases)
-    if settings.prune == "reduced_error":
-        return _reduced_error(dataset, settings, cases, seed)
-    return pruned_by_trials(nodes, _trials(dataset, settings, cases, seed))
+    if settings.prune == "cost_complexity":
+        return pruned_by_trials(nodes, _trials(dataset, settings, cases, seed))
+    if not settings.raising:
+        return pruned_by_counts(nodes, settings.confidence)
+    raised = pruned_with_raising(nodes, dataset.codes, cases, settings.confidence)
+    return recounted(raised, dataset.codes, cases)
 
 
 def pruned_by_counts(nodes: Nodes, confidence: float) -> Nodes:

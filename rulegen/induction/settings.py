@@ -3,12 +3,28 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, fields, replace
 from numbers import Integral, Real
-from typing import Any
+from typing import Any, NamedTuple
 
 from rulegen.errors import OptionError, some_of, suggest
 from rulegen.rules.model import Label
 
-CRITERIA = ("entropy", "gain_ratio", "gini", "error", "influence")
+# Kernels choose by integer: numba cannot cache one that is handed a function.
+ENTROPY, GINI, ERROR = range(3)
+BY_GAIN, BY_RATIO, BY_INFLUENCE = range(3)
+
+
+class Criterion(NamedTuple):
+    impurity: int  # what a column's split lowers; impurity.py has the formulas
+    ranking: int = BY_GAIN  # how the columns' best splits are compared, in splits.py
+
+
+CRITERIA = {
+    "entropy": Criterion(ENTROPY),
+    "gain_ratio": Criterion(ENTROPY, BY_RATIO),
+    "gini": Criterion(GINI),
+    "error": Criterion(ERROR),
+    "influence": Criterion(ENTROPY, BY_INFLUENCE),
+}
 CATEGORY_SPLITS = ("multiway", "one_vs_rest", "subsets")
 PRUNINGS = ("none", "pessimistic", "reduced_error", "cost_complexity")
 
@@ -47,7 +63,7 @@ ALGORITHMS = {
     "conditional": Settings("influence"),
 }
 
-_CHOICES = {"criterion": CRITERIA, "categories": CATEGORY_SPLITS, "prune": PRUNINGS}
+_CHOICES = {"criterion": tuple(CRITERIA), "categories": CATEGORY_SPLITS, "prune": PRUNINGS}
 _MOST = 2**31 - 1
 _WHOLE = {
     "ranges": (2, 32),
@@ -84,6 +100,10 @@ def whole_number(name: str, value: Any, least: int, most: int = _MOST) -> int:
     ):
         raise OptionError(f"{name} must be a whole number from {least} to {most:,}, not {value!r}.")
     return int(value)
+
+
+def checked_seed(seed: Any) -> int:
+    return whole_number("seed", seed, 0, 2**64 - 1)
 
 
 def class_position(label: object, classes: Sequence[Label], option: str) -> int:

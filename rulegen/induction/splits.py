@@ -10,16 +10,9 @@ import numpy as np
 from rulegen.induction.divisions import divide_by_value, divide_in_two, list_moves
 from rulegen.induction.impurity import TIE, bits, cost
 from rulegen.induction.nodes import LEAF, NO_LIMIT, OPEN, Floats, Ints, Record, Records, int64
-from rulegen.induction.plan import (
-    BY_GAIN,
-    BY_INFLUENCE,
-    BY_RATIO,
-    CUT,
-    MULTIWAY,
-    RANGES,
-    Scratch,
-)
+from rulegen.induction.plan import CUT, MULTIWAY, RANGES, Scratch
 from rulegen.induction.ranges import RangeScratch, divide_in_ranges
+from rulegen.induction.settings import BY_GAIN, BY_INFLUENCE, BY_RATIO
 from rulegen.kernels import inner
 
 
@@ -41,7 +34,7 @@ def score_column(
     table, parts, branch = scratch.table, scratch.parts, scratch.branch
     sets_gaps_aside = scratch.seen[0] == 0 and (plan.known_share != 0 or column.way == RANGES)
     first = int64(sets_gaps_aside)
-    bar = -1.0 if sets_gaps_aside or plan.choose != BY_GAIN else bar
+    bar = -1.0 if sets_gaps_aside or plan.ranking != BY_GAIN else bar
     cut_price = 0.0
     if plan.cut_penalty and column.way >= CUT and values - first > 2:
         cut_price = math.log2(values - first - 1.0)
@@ -97,9 +90,9 @@ def score_column(
     if saving / weight < plan.min_gain - TIE:
         return 0
     column.merit = column.gain = saving / weight if saving > 0 else 0.0
-    if plan.choose == BY_RATIO:
+    if plan.ranking == BY_RATIO:
         column.merit = column.gain * weight / (bits(weight) - spread)
-    elif plan.choose == BY_INFLUENCE:
+    elif plan.ranking == BY_INFLUENCE:
         column.merit = influence
     if gaps_are_apart:
         _join_last(plan, int64(0), values, fan + 1, classes, scratch)
@@ -116,11 +109,11 @@ def best_column(plan: Record, columns: Records, searched: int) -> int:
             total += gain
             count += 1
     # A tiny gain over a tinier split information would otherwise have the best ratio.
-    least = total / count * (1 - 1e-9) if plan.choose == BY_RATIO and count else 0.0
+    least = total / count * (1 - 1e-9) if plan.ranking == BY_RATIO and count else 0.0
     best, best_merit, best_gain = -1, -1.0, -1.0
     for position in range(searched):
         column = columns[columns[position].turn]
-        is_tied = plan.choose != BY_GAIN and column.merit > best_merit - TIE
+        is_tied = plan.ranking != BY_GAIN and column.merit > best_merit - TIE
         is_better = column.merit > best_merit + TIE or (is_tied and column.gain > best_gain + TIE)
         if column.gain >= least and is_better:
             best, best_merit, best_gain = columns[position].turn, column.merit, column.gain

@@ -9,16 +9,16 @@ import numpy as np
 import pandas as pd
 
 from rulegen.data.bins.binned import Dataset
-from rulegen.data.bins.cuts import EPOCH
 from rulegen.errors import OptionError, suggest
 from rulegen.induction.grower import Grower, grower_for
-from rulegen.induction.impurity import ENTROPY, ERROR, GINI, costs
+from rulegen.induction.impurity import costs
 from rulegen.induction.nodes import Floats, Nodes, Records
 from rulegen.induction.plan import focus_for
 from rulegen.induction.routing import spans_of
-from rulegen.induction.settings import Settings
+from rulegen.induction.settings import ENTROPY, ERROR, GINI, Settings
 from rulegen.induction.weighing import totals
 from rulegen.induction.wording import branches_of, preorder
+from rulegen.rules.interpreter.values import EPOCH
 from rulegen.rules.model import Kind
 
 MEASURES = ["conditional_entropy", "gain", "split_info", "gain_ratio", "gini", "error", "influence"]

@@ -7,7 +7,7 @@ from benchmarks.loans import loans
 from rulegen.induction.estimates import leaf_estimates
 from rulegen.induction.grower import grow_nodes
 from rulegen.induction.paths import branch_masks
-from rulegen.induction.pruning import prune
+from rulegen.induction.pruning import fit_nodes
 from rulegen.induction.settings import PRUNINGS, settings_for
 from tests.induction.tables import binned, mixed_table
 
@@ -53,10 +53,11 @@ def pruned_plainly(nodes, dataset, raising):
 @pytest.mark.parametrize("seed", [0, 2, 3, 4])
 def test_pessimistic_pruning_matches_a_plain_recursion(seed):
     dataset = binned(mixed_table(seed, rows=500))
-    nodes = grow_nodes(dataset, settings_for("cart" if seed % 2 else "c4.5"))
+    algorithm = "cart" if seed % 2 else "c4.5"
+    nodes = grow_nodes(dataset, settings_for(algorithm))
     sizes = []
     for raising in (False, True):
-        pruned = prune(nodes, dataset, settings_for(raising=raising))
+        pruned = fit_nodes(dataset, settings_for(algorithm, prune="pessimistic", raising=raising))
         sizes.append(sorted(pruned.counts[pruned.is_leaf, -1]))
         assert sizes[-1] == pruned_plainly(nodes, dataset, raising)
     assert sizes[0] != sizes[1]

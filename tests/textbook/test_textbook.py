@@ -5,7 +5,8 @@ import pytest
 from pytest import approx  # noqa: PT013
 
 import rulegen
-from rulegen.induction.impurity import ENTROPY, ERROR, GINI, costs
+from rulegen.induction.impurity import costs
+from rulegen.induction.settings import ENTROPY, ERROR, GINI
 from rulegen.rules.outline import path_to
 
 

@@ -6,9 +6,9 @@ from datetime import date, timedelta
 from decimal import Context, Decimal
 
 from rulegen.data.bins.binned import Feature
+from rulegen.rules.interpreter.values import EPOCH
 from rulegen.rules.model import Kind, Op, Test, Value
 
-EPOCH = date(1970, 1, 1)
 _CONTEXT = Context(prec=20)
 _DIGITS_WORTH_AN_END = 3  # `<= 75000` is better than 75000.03, but 1.9 is better than `< 2`
 
