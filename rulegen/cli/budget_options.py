@@ -2,7 +2,7 @@
 
 import click
 
-from rulegen.cli.options import gathered
+from rulegen.cli.options import Decorator, gathered
 
 _BUDGETS = {
     "max_rules": "The most rules, not counting the ELSE.",
@@ -10,7 +10,7 @@ _BUDGETS = {
     "max_tests": "The most tests in one rule.",
     "min_rows": "The fewest training rows that a rule may decide.",
 }
-_OPTIONS = {
+_OPTIONS: dict[str, Decorator] = {
     name: click.option("--" + name.replace("_", "-"), type=int, help=meaning)
     for name, meaning in _BUDGETS.items()
 }

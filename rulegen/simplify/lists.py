@@ -176,6 +176,15 @@ class Fitter:
             current = self._inserted(without, rule, self.best_position(without, rule))
         return current
 
+    def relabel(self, current: DraftList) -> DraftList:
+        """Give each rule the label that gains most on the rows that it decides."""
+        positions = len(current.rules) + 1
+        sums = np.array([np.bincount(current.owner, gain, positions) for gain in self.gains])
+        sums[[*(rule.label for rule in current.rules), current.otherwise], range(positions)] += 0.5
+        *labels, otherwise = sums.argmax(axis=0).tolist()
+        pairs = zip(current.rules, labels, strict=True)
+        return self.assemble([rule._replace(label=label) for rule, label in pairs], otherwise)
+
     def best_position(self, current: DraftList, rule: Draft) -> int:
         return self._place(current, rows_of(rule.cover).astype(np.int32), rule.label)[1]
 
@@ -199,7 +208,7 @@ class Fitter:
         return found
 
     def _reach(self, current: DraftList, position: int) -> Bits:
-        reach = np.zeros_like(self._everyone)
+        reach: Bits = np.zeros_like(self._everyone)
         packed = np.packbits(current.owner >= int(position), bitorder="little")
         reach.view(np.uint8)[: len(packed)] = packed
         return reach

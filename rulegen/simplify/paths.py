@@ -24,7 +24,11 @@ class Paths(NamedTuple):
 
 
 def paths_of(
-    space: Space, gains: Integers, parent: Integers, feature: Integers, passes: NDArray[np.bool_]
+    space: Space,
+    gains: Integers,
+    parent: NDArray[np.intp],
+    feature: NDArray[np.intp],
+    passes: NDArray[np.bool_],
 ) -> Paths:
     nodes, rows = len(parent), len(space.codes)
     paths = Paths(
@@ -36,12 +40,16 @@ def paths_of(
         np.zeros(nodes + 1, np.int64),
         np.empty(rows * (LONGEST_PATH + 1) + 1, np.int32),
     )
-    _route(space, gains, paths)
+    _route(space, paths)
+    is_end = (np.bincount(parent[1:], minlength=nodes) == 0) | (paths.depth == LONGEST_PATH)
+    sums = np.zeros((len(gains), nodes), np.int64)
+    _sum_gains(gains, paths, is_end, sums)
+    paths.label[:] = sums.argmax(axis=0)
     return paths._replace(rows=paths.rows[: paths.starts[-1]].copy())
 
 
 @kernel
-def _route(space: Space, gains: Integers, paths: Paths) -> None:
+def _route(space: Space, paths: Paths) -> None:
     rows, starts = paths.rows, paths.starts
     end = len(space.codes)
     for row in range(end):
@@ -55,13 +63,19 @@ def _route(space: Space, gains: Integers, paths: Paths) -> None:
                 rows[end] = row
                 end += passes[space.codes[row, feature]]
         starts[node + 1] = end
-        best = -(2**62)
-        for label in range(len(gains)):
-            total = 0
-            for row in rows[starts[node] : end]:
-                total += gains[label, row]
-            if total > best:
-                best, paths.label[node] = total, label
+
+
+@kernel
+def _sum_gains(
+    gains: Integers, paths: Paths, is_end: NDArray[np.bool_], sums: NDArray[np.int64]
+) -> None:
+    """`sums[label, node]` is added up from the rows at the ends of paths, and from there upward."""
+    for label in range(len(gains)):
+        for node in range(len(paths.parent) - 1, 0, -1):
+            if is_end[node]:
+                for row in paths.rows[paths.starts[node] : paths.starts[node + 1]]:
+                    sums[label, node] += gains[label, row]
+            sums[label, paths.parent[node]] += sums[label, node]
 
 
 @kernel

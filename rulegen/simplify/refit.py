@@ -222,10 +222,11 @@ def _try_slot(
             sums[position] = bench.inside_sums[position]
     _add_rows(space, features, bench.near[slot], bench.weights, sums)
     best, best_feature, chosen = to_beat, -1, 0
-    for feature in features:
-        value, form = best_form(space, np.int64(feature), sums, price, room)
+    for unsigned in features:
+        feature = int(np.int64(unsigned))
+        value, form = best_form(space, feature, sums, price, room)
         if value > best:
-            best, best_feature, chosen = value, np.int64(feature), form
+            best, best_feature, chosen = value, feature, form
     if best_feature >= 0:
         write_test(space, best_feature, chosen, sums, price, room, bench.tests[-1])
         mark_passing(space, bench.tests[-1], bench.passing[-1])

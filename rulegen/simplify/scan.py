@@ -22,7 +22,7 @@ def best_form(space: Space, feature: int, sums: Sums, price: int, room: int) -> 
     known = 0
     if space.is_ordered[feature]:
         highest, lowest = NEVER, -NEVER
-        top = bottom = 0
+        top = bottom = np.int64(0)
         for position in range(start + ONE, stop):
             known += sums[position]
             charge = price * space.cut_cost[position]
@@ -30,7 +30,10 @@ def best_form(space: Space, feature: int, sums: Sums, price: int, room: int) -> 
                 highest, top = known - charge, np.int64(position - start)
             if known + charge < lowest:
                 lowest, bottom = known + charge, np.int64(position - start)
-        best, form = (highest, top) if highest >= known - lowest else (known - lowest, -bottom)
+        best, form = (
+            max(highest, known - lowest),
+            int(top if highest >= known - lowest else -bottom),
+        )
     else:
         kept = spared = 0
         each, named = price * space.value_cost[feature], np.uint64(space.named[feature])

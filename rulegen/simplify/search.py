@@ -23,7 +23,7 @@ class Search:
         self._shakes = cycle(SHAKES)
 
     def descend(self, least_price: float, shakes: int) -> Iterator[tuple[int, DraftList]]:
-        """The empty list, then a list at each of a falling series of prices, each with its price."""
+        """The empty list, then one for each of a falling series of prices, with its price."""
         current = self._fitter.assemble((), int(self._fitter.gains.sum(axis=1).argmax()))
         price = current.loss / CONDITION / 3
         yield round(price), current

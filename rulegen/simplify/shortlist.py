@@ -1,5 +1,6 @@
 """From a binned table to short lists: trees, a lesson, a search, and the choice of a size."""
 
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
@@ -44,6 +45,7 @@ class _Course:
     lesson: Lesson
     trees: Sequence[Paths]
     estimate: Estimate
+    forest_loss: float = math.inf  # in errors
     patience: int = 2  # conditions past the best list that may still lead to a better one
 
 
@@ -62,10 +64,8 @@ def shortlist(
     progress("Shortening the rules")
 
     def search(number: int) -> Shortlist:
-        fitter, random = (
-            Fitter(lesson.space, lesson.gains, budget),
-            np.random.default_rng([seed, number]),
-        )
+        fitter = Fitter(lesson.space, lesson.gains, budget)
+        random = np.random.default_rng([seed, number])
         searcher = Search(fitter, course.trees[number::_SEARCHES], random)
         prices, lists, scores = [], list[DraftList](), []
         for price, found in searcher.descend(_price(lesson, _LEAST_PRICE), round(_SHAKES * effort)):
@@ -73,7 +73,9 @@ def shortlist(
             lists.append(found)
             scores.append(course.estimate(found))
             best = int(np.argmin(scores))
-            if found.size > beyond * lists[best].size + course.patience:
+            # With many classes a list may pay only once it is long, so a wide gap is not the end.
+            is_far = found.loss / lesson.unit > 2 * course.forest_loss and price > _price(lesson, 2)
+            if found.size > beyond * lists[best].size + course.patience and not is_far:
                 break
         if best:
             polished = searcher.improve(lists[best], prices[best], round(_FINAL_SHAKES * effort))
@@ -101,14 +103,20 @@ def _course_for(
     if len(dataset) < _LEAST_FOREST_ROWS or not has_skill(sample, forest):
         return strict
     losses = _out_of_bag_losses(sample, forest, regrets)
+    forest_loss = len(dataset) * float(losses.mean())
     if not is_whole:
         noise = len(dataset) * float(np.mean(losses**2))
-        return _Course(plain, strict.trees, likely_loss(plain, noise))
-    if (exact := _exact_list(strict, budget, losses.sum(), seed)) is not None:
+        return _Course(plain, strict.trees, likely_loss(plain, noise), forest_loss)
+    if (exact := _exact_list(strict, budget, forest_loss, seed)) is not None:
         noise = float(np.square(exact.earned / plain.unit).sum())
         return _Course(plain, strict.trees, likely_loss(plain, noise))
     taught = forest_lesson(dataset, forest, regrets, np.random.default_rng(seed))
-    return _Course(taught, _paths(taught, dataset, trees), likely_loss(taught, losses @ losses))
+    return _Course(
+        taught,
+        _paths(taught, dataset, trees),
+        likely_loss(taught, float(losses @ losses)),
+        forest_loss,
+    )
 
 
 def _paths(lesson: Lesson, dataset: Dataset, trees: Sequence[Nodes]) -> list[Paths]:
@@ -124,24 +132,28 @@ def _out_of_bag_losses(sample: Dataset, forest: Forest, regrets: Floats) -> Floa
 
 
 def _exact_list(course: _Course, budget: Budget, forest_loss: float, seed: int) -> DraftList | None:
-    """A list for the bare labels that at its worst equals the forest, which then cannot teach."""
-    lesson, to_match = course.lesson, forest_loss + 2
+    """A short list for the bare labels that leaves the forest nothing to teach.
+
+    At its worst it equals the forest, or it makes no error and is far too short to do so by heart.
+    """
+    lesson = course.lesson
+    to_match, if_flawless = forest_loss + 2, max(forest_loss + 2, lesson.empty_loss / 7)
     fitter = Fitter(lesson.space, lesson.gains, budget)
     searcher = Search(fitter, course.trees, np.random.default_rng(seed))
     for _, found in searcher.descend(_price(lesson, 1), 0):
-        if course.estimate(found) <= to_match:
+        if course.estimate(found) <= (to_match if found.loss else if_flawless):
             return found
-        if found.size > min(to_match, _MOST_EXACT_CONDITIONS):
+        if found.size > min(if_flawless, _MOST_EXACT_CONDITIONS):
             break
     return None
 
 
 def _defensible(judge: Fitter, found: DraftList) -> DraftList:
-    """Without the tests and rules that do not help on real rows, and with the safest ELSE."""
-    size = None
-    while found.size != size:
-        size = found.size
-        found = judge.sweep(found.rules, found.otherwise, 1, only_drop=True)
+    """With only the tests, rules and labels that real rows bear out, and the safest ELSE."""
+    objective = None
+    while found.objective(1) != objective:
+        objective = found.objective(1)
+        found = judge.relabel(judge.sweep(found.rules, found.otherwise, 1, only_drop=True))
     if found.rules and len((last := found.rules[-1]).tests) == 1:
         turned = judge.draft(found.otherwise, judge.opposite(last.tests[0])[None])
         other = judge.assemble((*found.rules[:-1], turned), last.label)

@@ -27,25 +27,30 @@ def likely_loss(lesson: Lesson, noise: float) -> Estimate:
     optimism = _TAUGHT_OPTIMISM - _TEACHER_RELIEF * lesson.made_share
     if not lesson.made_share:
         optimism = _PLAIN_OPTIMISM
-    brevity = _BREVITY * -lesson.true_gains.sum(axis=1).max() / lesson.unit
+    # A few heavy rows are easy to learn by heart.
+    optimism *= min(lesson.unevenness, 10) ** 0.3
+    per_condition = _ERRORS_PER_CONDITION * lesson.unevenness
+    brevity = _BREVITY * lesson.empty_loss
 
     def estimate(candidate: DraftList) -> float:
         conditions = candidate.cost / CONDITION
-        chance = _ERRORS_PER_CONDITION * conditions + optimism * math.sqrt(noise * conditions)
+        chance = per_condition * conditions + optimism * math.sqrt(noise * conditions)
         return float(candidate.loss / lesson.unit + chance + brevity * math.log1p(conditions))
 
     return estimate
 
 
 def worst_loss(lesson: Lesson) -> Estimate:
-    """A bound that holds even for the best of all tests on a table of pure noise."""
-    deviations = 1.1 * math.sqrt(2 * math.log(int(lesson.space.starts[-1]) + 1))
+    """A loss that the best of all lists on a table of pure noise does not get under."""
+    choices = int(lesson.space.starts[-1]) + 1
+    deviations = 1.1 * math.sqrt(2 * math.log(choices))
+    # The more tests there are to choose from, the more rows one condition can learn by heart.
+    per_condition = max(0.4 * math.log2(choices) - 0.6, 1) * lesson.unevenness
 
     def estimate(candidate: DraftList) -> float:
         conditions = candidate.cost / CONDITION
         noise = float(np.square(candidate.earned / lesson.unit).sum())
-        return (
-            candidate.loss / lesson.unit + conditions + deviations * math.sqrt(noise * conditions)
-        )
+        chance = per_condition * conditions + deviations * math.sqrt(noise * conditions)
+        return candidate.loss / lesson.unit + chance
 
     return estimate

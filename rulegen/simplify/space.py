@@ -55,7 +55,7 @@ def space_of(codes: NDArray[np.unsignedinteger], features: tuple[Feature, ...], 
     _index_rows(wide, starts, up_to)
     is_ordered = np.array([feature.is_ordered for feature in features], np.bool_)
     is_real = np.packbits(np.arange(64 * words) < real, bitorder="little").view(np.uint64)
-    has_gaps = up_to[starts[:-1]].any(axis=1)
+    has_gaps = np.asarray(up_to[starts[:-1]].any(axis=1))
     named = np.array([len(each.input.values) or each.size - 1 for each in features], np.int32)
     # The more values there are to pick from, the more a pick can gain by chance.
     value_cost = np.clip(np.round(1.5 * np.log2(named + 1) - 4), 1, CONDITION).astype(np.int32)

@@ -39,4 +39,4 @@ def regrets_for(dataset: Dataset, class_weight: ClassWeight, costs: Costs) -> Fl
     if (by_class := weights_by_class(one_of_each, class_weight)) is not None:
         regrets *= by_class[:, None]
     at_stake = np.average(regrets.max(axis=1), weights=sizes)
-    return regrets / at_stake if at_stake else regrets
+    return np.asarray(regrets / (at_stake or 1))

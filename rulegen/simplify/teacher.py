@@ -29,6 +29,12 @@ class Lesson:
     true_gains: Integers  # by the real rows' labels alone; made rows gain nothing
     unit: float  # the gain that stands for one error on an average row
     made_share: float  # of all weight
+    unevenness: float  # under weights and costs, so many rows tell as much as one plain row
+
+    @property
+    def empty_loss(self) -> float:
+        """Of the best single label, in errors."""
+        return float(-self.true_gains.sum(axis=1).max() / self.unit)
 
 
 def plain_lesson(dataset: Dataset, regrets: Floats) -> Lesson:
@@ -42,12 +48,13 @@ def forest_lesson(
     rows, weights = len(dataset), row_weights(dataset)
     # A forest that never errs shows a table that leaves nothing open.
     errors = np.count_nonzero(forest.out_of_bag.argmax(axis=1) != dataset.labels)
-    share = _MOST_MADE_SHARE * _HALVING_ROWS / (_HALVING_ROWS + rows) * errors / (errors + 2)
+    telling_rows = rows / _unevenness(true_regrets(dataset, regrets))
+    share = _MOST_MADE_SHARE / (1 + telling_rows / _HALVING_ROWS) * errors / (errors + 2)
     count = max(min(12 * rows, 6_000), rows // 2)
     sources = np.resize(random.permutation(rows), count)
     made = _swapped(dataset, sources, random)
 
-    lift = np.ones(len(regrets))
+    lift: NDArray[np.floating] = np.ones(len(regrets))
     if np.array_equal(regrets, 1 - np.eye(len(regrets))):  # otherwise the user has set the balance
         lift = (np.bincount(dataset.labels, weights, len(lift)) + 1) ** -_RARE_CLASS_LIFT
 
@@ -90,6 +97,11 @@ def true_regrets(dataset: Dataset, regrets: Floats) -> Floats:
     return np.asarray(regrets[dataset.labels] * row_weights(dataset)[:, None])
 
 
+def _unevenness(true: Floats) -> float:
+    stakes = true.max(axis=1)
+    return float(np.mean(stakes**2) / np.mean(stakes) ** 2) if stakes.any() else 1.0
+
+
 def _swapped(dataset: Dataset, sources: NDArray[np.intp], random: np.random.Generator) -> Codes:
     """Copies of rows with some cells taken from other rows, half of them of the same class."""
     made = dataset.codes[sources]
@@ -118,4 +130,11 @@ def _lesson(
     gains = np.ascontiguousarray(np.rint(losses.T * -unit), np.int32)
     true_gains = np.zeros_like(gains)
     true_gains[:, : len(true)] = np.rint(true.T * -unit)
-    return Lesson(space_of(codes, dataset.features, len(dataset)), gains, true_gains, unit, share)
+    return Lesson(
+        space_of(codes, dataset.features, len(dataset)),
+        gains,
+        true_gains,
+        unit,
+        share,
+        _unevenness(true),
+    )

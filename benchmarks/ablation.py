@@ -1,0 +1,56 @@
+"""What each part of the simplifier adds: `benchmarks.rules` with one part taken out at a time.
+
+python -m benchmarks.ablation DATA_FOLDER [--only NAME ...]
+"""
+
+import argparse
+from contextlib import nullcontext
+from unittest.mock import patch
+
+from benchmarks.rules import measure, size_ratio
+from rulegen.simplify import search, shortlist, teacher
+from rulegen.simplify.lists import Fitter
+
+
+def without_shake(name: str):
+    others = tuple(shake for shake in search.SHAKES if shake.__name__ != name)
+    return patch.object(search, "SHAKES", others)
+
+
+def only_dropping(self, *arguments, refitted=Fitter._refitted):
+    return refitted(self, *arguments[:6], only_drop=True)
+
+
+def no_teacher(dataset, forest, regrets, random):
+    return teacher.plain_lesson(dataset, regrets)
+
+
+VARIANTS = {
+    "nothing": nullcontext(),
+    "replacing and adding tests": patch.object(Fitter, "_refitted", only_dropping),
+    "reordering": patch.object(Fitter, "reorder", lambda _, current: current),
+    "all shakes": patch.multiple(shortlist, _SHAKES=0, _FINAL_SHAKES=0),
+    "the shake that drops a test": without_shake("_widen"),
+    "the shake that moves a rule down": without_shake("_demote"),
+    "the shake that shields": without_shake("_shield"),
+    "the teacher": patch.object(shortlist, "forest_lesson", no_teacher),
+}
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("folder")
+    parser.add_argument("--only", nargs="+", default=())
+    options = vars(parser.parse_args())
+    print("| without | accuracy | balanced | size ratio |\n|---|--:|--:|--:|")
+    for name, variant in VARIANTS.items():
+        with variant:
+            results = measure(**options)
+        accuracy, balanced = 100 * results[["accuracy", "balanced_accuracy"]].mean()
+        print(
+            f"| {name} | {accuracy:.2f} | {balanced:.2f} | {size_ratio(results):.3f} |", flush=True
+        )
+
+
+if __name__ == "__main__":
+    main()
