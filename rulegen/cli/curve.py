@@ -7,13 +7,13 @@ import click
 
 from rulegen.cli.budget_options import budget_options
 from rulegen.cli.console import json_option, show, show_json
-from rulegen.cli.options import reading_options
+from rulegen.cli.options import source_options
 from rulegen.cli.tree_options import column_options, target_option, tree_options
 from rulegen.files import check_output
 
 
 @click.command()
-@click.argument("data")
+@click.argument("data", required=False)
 @target_option
 @click.option(
     "--pick",
@@ -26,7 +26,7 @@ from rulegen.files import check_output
 @budget_options
 @column_options
 @tree_options
-@reading_options
+@source_options
 def curve(
     data: str,
     target: str,
@@ -40,11 +40,12 @@ def curve(
 ) -> None:
     """Show the accuracy of lists of every size, and pick one."""
     from rulegen.api.learning import size_curve
-    from rulegen.data.preparing.training import prepare
+    from rulegen.large.sample import load
     from rulegen.layout import aligned, percent
 
     check_output(output, data)
-    points = size_curve(prepare(data, target, **columns, **reading), target, **growing, **budgets)
+    table = load(data, target, seed=growing.get("seed", 0), **columns, **reading)
+    points = size_curve(table, target, **growing, **budgets)
     if pick is not None:
         points["chosen"] = points.index == points.index[points["conditions"] <= pick][-1]
     if output is not None:
