@@ -51,11 +51,8 @@ def in_parallel(work: Callable[[Item], Result], items: Iterable[Item]) -> list[R
     threads = min(thread_count(), len(listed))
     if threads < 2:
         return [work(item) for item in listed]
-    pool = ThreadPoolExecutor(threads)
-    try:
+    with ThreadPoolExecutor(threads) as pool:
         return list(pool.map(work, listed))
-    finally:
-        pool.shutdown(cancel_futures=True)
 
 
 @cache
