@@ -1,6 +1,6 @@
 """The errors that a user can cause, and the helpers that word them."""
 
-from collections.abc import Iterable
+from collections.abc import Hashable, Iterable
 from difflib import get_close_matches
 
 
@@ -38,6 +38,14 @@ def suggest(name: str, known: Iterable[str]) -> str:
     """A sentence that names the nearest known name, with a leading space; empty if none is near."""
     meant = nearest(name, known)
     return "" if meant is None else f" Did you mean {meant!r}?"
+
+
+def check_target(target: object) -> None:
+    """Refuse the labels themselves, which is what scikit-learn's habit passes."""
+    if not isinstance(target, Hashable):
+        raise OptionError(
+            f"The target is the name of one of the table's columns, not a {type(target).__name__}."
+        )
 
 
 def some_of(items: Iterable[object], most: int = 8) -> str:

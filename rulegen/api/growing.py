@@ -15,7 +15,8 @@ from rulegen.api.ruleset import Row, RuleSet
 from rulegen.data.bins.binned import Dataset
 from rulegen.data.bins.binning import bin_table
 from rulegen.data.preparing.training import Training, prepare
-from rulegen.errors import OptionError
+from rulegen.data.sources.source import pop_reading
+from rulegen.errors import OptionError, check_target
 from rulegen.files import PathLike
 from rulegen.induction.nodes import Floats, Nodes
 from rulegen.induction.pruning import fit_nodes
@@ -181,20 +182,19 @@ def grow(
     weights: str | ArrayLike | None = None,
     class_weight: ClassWeight = None,
     seed: int = 0,
-    database: str | None = None,
     **options: Any,
 ) -> Tree:
     """Grow a tree by "hunt", "id3", "c4.5", "cart" or "conditional", and prune it as that does.
 
     The options replace the algorithm's settings: criterion, categories, ranges, max_depth,
     min_split, min_leaf, min_gain, prune, confidence, raising, focus, bins, exact, cut_penalty and
-    known_share. `seed` draws the rows that pruning holds out. With `database`, a URL, `table`
-    names a table in it. A large table is streamed, and a Spark DataFrame stays on its cluster.
+    known_share. `seed` draws the rows that pruning holds out. A path takes the options of
+    `read_table`. A large table is streamed, and a Spark DataFrame stays on its cluster.
     """
+    check_target(target)
+    reading = pop_reading(options)
     settings, seed = settings_for(algorithm, **options), whole_number("seed", seed, 0, 2**64 - 1)
-    training = load(
-        table, target, ignore=ignore, keep=keep, weights=weights, seed=seed, database=database
-    )
+    training = load(table, target, ignore=ignore, keep=keep, weights=weights, seed=seed, **reading)
     if isinstance(training, Sample):
         nodes, real_counts, layout = grow_large(training, settings, class_weight, seed)
         return Tree(nodes, layout, settings, streamed=real_counts)
@@ -220,8 +220,9 @@ def split_scores(
     They are the plain ones, with no penalty. The options are those of `grow`.
     """
     options.pop("algorithm", None)
+    reading = pop_reading(options)
     settings = settings_for("conditional", **{**options, "criterion": None})
-    dataset = _binned(as_training(table, target, ignore, keep, weights), settings)
+    dataset = _binned(as_training(table, target, ignore, keep, weights, **reading), settings)
     cases = cases_of(dataset, weights_by_class(dataset, class_weight))
     if column is None:
         return column_scores(dataset, settings, cases)
@@ -234,11 +235,12 @@ def as_training(
     ignore: Iterable[str] = (),
     keep: Iterable[str] = (),
     weights: str | ArrayLike | None = None,
+    **reading: Any,
 ) -> Training:
     """A table that is already prepared passes through."""
     if isinstance(table, Training):
         return table
-    return prepare(table, target, ignore=ignore, keep=keep, weights=weights)
+    return prepare(table, target, ignore=ignore, keep=keep, weights=weights, **reading)
 
 
 def _binned(training: Training, settings: Settings) -> Dataset:

@@ -11,7 +11,8 @@ from rulegen.api.growing import AnyTable
 from rulegen.api.ruleset import RuleSet
 from rulegen.api.validation import Trial, Validation, cross_validate, holdout
 from rulegen.data.preparing.training import Training
-from rulegen.errors import some_of
+from rulegen.data.sources.source import pop_reading
+from rulegen.errors import check_target, some_of
 from rulegen.induction.folds import stratified_folds, stratified_share
 from rulegen.induction.weighing import ClassWeight
 from rulegen.large.fitting import LargeFit, outside
@@ -42,27 +43,22 @@ def learn(
     min_rows: int | None = None,
     class_weight: ClassWeight = None,
     costs: Costs = None,
-    database: str | None = None,
-    **tree: Any,
+    **options: Any,
 ) -> RuleSet:
     """Learn a short ordered list of rules that predict the column `target`.
 
     The size is chosen from the data, within the budgets: so many rules, conditions in all, tests
     in one rule, and training rows for each rule. `class_weight` is "balanced" or a weight by class,
     and `costs` maps (actual, predicted) to a cost; other errors cost 1. `algorithm` and the other
-    options of `grow` shape the first tree whose paths are tried. With `database`, a URL, `table`
-    names a table in it. A large table is streamed, and a Spark DataFrame stays on its cluster.
+    options of `grow` shape the first tree whose paths are tried. A path takes the options of
+    `read_table`. A large table is streamed, and a Spark DataFrame stays on its cluster.
     """
+    check_target(target)
+    reading = pop_reading(options)
     budgets = max_rules, max_conditions, max_tests, min_rows
-    request = request_for(algorithm, seed, *budgets, class_weight, costs, **tree)
+    request = request_for(algorithm, seed, *budgets, class_weight, costs, **options)
     training = load(
-        table,
-        target,
-        ignore=ignore,
-        keep=keep,
-        weights=weights,
-        seed=request.seed,
-        database=database,
+        table, target, ignore=ignore, keep=keep, weights=weights, seed=request.seed, **reading
     )
     fit = LargeFit(training, request) if isinstance(training, Sample) else Fit(training, request)
     rules = RuleSet.of(fit.counted_model_at(fit.found.chosen))
@@ -89,8 +85,11 @@ def size_curve(
     `rule_set` holds the list, and `chosen` marks the size that the data supports best. The
     held-out accuracy is that of lists at the same price, learned without the rows that score them.
     """
+    reading = pop_reading(options)
     request = request_for(**options)
-    training = load(table, target, ignore=ignore, keep=keep, weights=weights, seed=request.seed)
+    training = load(
+        table, target, ignore=ignore, keep=keep, weights=weights, seed=request.seed, **reading
+    )
     if isinstance(training, Sample):
         large = LargeFit(training, request, beyond=_CURVE_BEYOND)
         models = large.counted_models_at(_steps_by_size(large))
@@ -161,11 +160,11 @@ def _right(model: Model) -> int:
 def _note_unpredicted(model: Model, *, is_steered: bool) -> None:
     given = {rule.label for rule in model.goal.all_rules}
     if never := [label for label in model.goal.classes if label not in given]:
-        verb = "is" if len(never) == 1 else "are"
+        verb, it = ("is", "it") if len(never) == 1 else ("are", "them")
         remedy = (
             "Raise the weight or cost of a class to have it predicted."
             if is_steered
             else "To favour rare classes, use --class-weight balanced (class_weight='balanced') "
             "or --cost (costs=)."
         )
-        note(f"{some_of(never)} {verb} never predicted: no rule for it would pay. {remedy}")
+        note(f"{some_of(never)} {verb} never predicted: no rule for {it} would pay. {remedy}")

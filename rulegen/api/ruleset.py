@@ -10,7 +10,7 @@ from collections.abc import Iterable, Mapping
 from functools import cached_property
 from typing import TYPE_CHECKING, Any, TypeAlias, TypeGuard, cast, overload
 
-from rulegen.errors import OptionError
+from rulegen.errors import OptionError, check_target
 from rulegen.files import PathLike, check_output, write_text
 from rulegen.large.spark_scoring import is_spark, predict_on_spark
 from rulegen.notes import counted
@@ -24,6 +24,7 @@ if TYPE_CHECKING:
     from rulegen.rules.interpreter.columns import Table
     from rulegen.rules.interpreter.row import RowRunner
     from rulegen.rules.interpreter.table import Interpreter
+    from rulegen.rules.renaming import Names
     from rulegen.rules.review.check import Findings
     from rulegen.rules.review.consult import Consultation
     from rulegen.rules.review.diff import Difference
@@ -96,12 +97,12 @@ class RuleSet(Model):
         return check(self)
 
     def diff(
-        self, new: Model, table: Source | None = None, target: str | None = None
+        self, new: Model, table: Source | None = None, target: str | None = None, **reading: Any
     ) -> Difference:
         """What changed from these rules to `new`, and which cases get another answer."""
         from rulegen.api.comparing import compare
 
-        return compare(self, new, table, target)
+        return compare(self, new, table, target, **reading)
 
     def simplify(self) -> RuleSet:
         """The same answer on every possible row, without redundant tests and rules."""
@@ -109,13 +110,24 @@ class RuleSet(Model):
 
         return RuleSet.of(shorten(self))
 
+    def rename(self, names: Names) -> RuleSet:
+        """The same rules for other column names: {old: new}, "lower", "upper" or "snake"."""
+        from rulegen.rules.renaming import renamed
+
+        return RuleSet.of(renamed(self, names))
+
     def verify(
-        self, table: Source | None = None, *, database: str | None = None, schema: str | None = None
+        self,
+        table: Source | None = None,
+        *,
+        database: str | None = None,
+        schema: str | None = None,
+        **reading: Any,
     ) -> Verification:
         """Run the exports against the interpreter. With `database`, `table` names a table in it."""
         from rulegen.verify.verification import verify
 
-        return verify(self, table, database=database, schema=schema)
+        return verify(self, table, database=database, schema=schema, **reading)
 
     def to_dsl(self) -> str:
         from rulegen.formats.rulefile.writer import to_dsl
@@ -221,6 +233,7 @@ class RuleSet(Model):
         self, table: Source, target: str | None, reading: dict[str, Any]
     ) -> Iterable[Table]:
         """A file is streamed, with its labels. A `target` that was asked for must be in it."""
+        check_target(target)
         if not isinstance(table, str | os.PathLike):
             return [self._frame(table, reading)]
         from rulegen.data.scoring import ScoringTable

@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 
 from rulegen.api.growing import Table, Tree, as_training, grow
 from rulegen.data.preparing.training import Training
+from rulegen.data.sources.source import pop_reading
 from rulegen.errors import DataError, OptionError
 from rulegen.induction.folds import stratified_folds, stratified_share
 from rulegen.induction.settings import whole_number
@@ -164,7 +165,7 @@ def _so_many(mean: float, noun: str) -> str:
 
 def _job(table: Table, target: str, seed: int, options: dict[str, Any]) -> _Job:
     choices = {name: options.pop(name) for name in ("ignore", "keep", "weights") if name in options}
-    training = as_training(table, target, **choices)
+    training = as_training(table, target, **choices, **pop_reading(options))
     if len(training) < 2:
         raise DataError("One row is too few to hold any out.")
     return _Job(training, whole_number("seed", seed, 0, 2**64 - 1), options)

@@ -12,7 +12,9 @@ from rulegen.cli.options import reading_options
 @click.argument("old")
 @click.argument("new")
 @click.argument("data", required=False)
-@click.option("--target", metavar="COLUMN", help="DATA's true labels. [the last decision's name]")
+@click.option(
+    "-t", "--target", metavar="COLUMN", help="DATA's true labels. [the last decision's name]"
+)
 @click.option("--exit-code", is_flag=True, help="Exit with 1 unless the two always agree.")
 @reading_options
 @json_option

@@ -10,7 +10,7 @@ from rulegen.files import write_text
 from rulegen.notes import counted, note
 
 target_option = click.option(
-    "--target", metavar="COLUMN", help="The true labels. [default: the decision's name]"
+    "-t", "--target", metavar="COLUMN", help="The true labels. [default: the decision's name]"
 )
 
 

@@ -6,7 +6,7 @@ import click
 
 from rulegen.cli.console import json_option, show, show_json
 from rulegen.cli.options import reading_options
-from rulegen.errors import OptionError
+from rulegen.errors import OptionError, some_of
 
 
 @click.command()
@@ -36,6 +36,11 @@ def explain(
         raise OptionError("Give the case as INPUT=VALUE words, or as DATA --row N.")
     else:
         cells = typed_case(rules, case)
+        if absent := [column.name for column in rules.used_inputs if column.name not in cells]:
+            raise OptionError(
+                f"The case lacks {some_of(absent)}. Give INPUT=VALUE, or INPUT= for a missing "
+                "value. `rulegen ask` needs only the inputs that matter."
+            )
     explanation = rules.explain(cells)
     if as_json:
         show_json(explanation.to_dict())

@@ -26,15 +26,32 @@ _FORMATS = {".py": "python", ".sql": "sql", ".rules": "dsl"}
 @click.option("--expression", is_flag=True, help="SQL: only the CASE expression.")
 @click.option("--confidence", is_flag=True, help="SQL: add each rule's confidence as a column.")
 @click.option("--template", metavar="FILE", help="Lay the rules out with your own jinja2 template.")
+@click.option(
+    "--rename",
+    "renamings",
+    metavar="HOW",
+    multiple=True,
+    help="Rename the inputs to fit a table: lower, upper, snake or OLD=NEW. Repeatable, in order.",
+)
 @click.option("-o", "--output", metavar="FILE", help="Write here instead of to standard output.")
-def export(file: str, to: str | None, template: str | None, output: str | None, **sql: Any) -> None:
-    """Write the rules as a Python module, a SQL query or a tidy rule file."""
+def export(
+    file: str,
+    to: str | None,
+    template: str | None,
+    renamings: tuple[str, ...],
+    output: str | None,
+    **sql: Any,
+) -> None:
+    """Write the rules as a Python module, a SQL query or a rule file."""
+    from rulegen.api.cases import typed_case
     from rulegen.api.ruleset import load
 
     sql = {option: value for option, value in sql.items() if value not in (None, False)}
     to = _chosen_format(to, template, output, [*sql])
     check_output(output, file, template)
     rules = load(file)
+    for how in renamings:
+        rules = rules.rename(typed_case(rules, [how]) if "=" in how else how)
     if template is not None:
         from rulegen.formats.custom import read_template, render_custom
 

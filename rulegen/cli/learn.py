@@ -8,6 +8,7 @@ from rulegen.cli.budget_options import budget_options
 from rulegen.cli.console import json_option, show, show_json
 from rulegen.cli.options import source_options
 from rulegen.cli.tree_options import column_options, target_option, tree_options
+from rulegen.errors import OptionError
 from rulegen.files import check_output, write_text
 from rulegen.notes import counted
 
@@ -46,6 +47,11 @@ def learn(
     from rulegen.api.growing import grow
     from rulegen.large.sample import Sample, load
 
+    if output is not None and output.lower().endswith((".sql", ".py", ".html")):
+        raise OptionError(
+            f"-o saves a rule file, which {output} would not be taken for. Save NAME.rules, and "
+            "give that to `rulegen export` or `rulegen report`."
+        )
     check_output(output, data)
     check_output(report, data, output)
     training = load(data, target, seed=growing.get("seed", 0), **columns, **reading)

@@ -28,6 +28,7 @@ def read_table(path: PathLike, *, target: str | None = None, **options: Any) -> 
 
     `target` names a column that must be there, which helps to find the header under a title.
     The options are `encoding`, `sheet`, `types={column: kind}` and `missing=[text, ...]`.
+    With `database`, a URL, `path` names a table in it, or in its `schema`.
     """
     wanted = [] if target is None else [target]
     source = Source(path, wanted, **options)

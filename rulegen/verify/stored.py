@@ -14,6 +14,7 @@ from rulegen.formats.sql.writer import qualified, to_sql
 from rulegen.notes import counted, progress
 from rulegen.rules.interpreter.values import read_value
 from rulegen.rules.model import Input, Kind, Model
+from rulegen.rules.renaming import STYLES
 from rulegen.verify.outputs import Batch, interpreted
 from rulegen.verify.result import Verification
 
@@ -49,17 +50,27 @@ def check_stored(model: Model, table: StoredTable, result: Verification) -> None
             present = _present_inputs(model, session, source, result)
             names = [f"q.{terms.name(dialect, column.name)}" for column in present]
             is_running = True
-            is_readable = not present or _survey(
-                present, session.stream(f"SELECT {', '.join(names)} FROM {source} AS q"), result
-            )
+            words = [terms.boolean_words(dialect, column) for column in present]
+            cells = _worded(session.stream(f"SELECT {', '.join(names)} FROM {source} AS q"), words)
+            is_readable = not present or _survey(present, cells, result, model.goal.is_counted)
             if is_readable and len(present) == len(model.used_inputs):
                 chosen = ", ".join([*names, "q.prediction", "q.rule_id"])
-                batches = session.stream(f"SELECT {chosen} FROM ({query}) AS q")
+                batches = _worded(session.stream(f"SELECT {chosen} FROM ({query}) AS q"), words)
                 _compare(model, f"query on {table.name}", batches, result)
     except DatabaseError as error:
         if not is_running:
             raise
         result.problems.append(f"The query failed. {error}")
+
+
+def _worded(batches: Iterator[Sequence[Any]], words: list[list[str]]) -> Iterator[Sequence[Any]]:
+    """Where loading made booleans of yes and no, those `words` again, as the query reads them."""
+    for rows in batches:
+        columns = list(zip(*rows, strict=True))
+        for at, pair in enumerate(words if rows else ()):
+            if pair:
+                columns[at] = tuple(pair[c] if isinstance(c, bool) else c for c in columns[at])
+        yield list(zip(*columns, strict=True))
 
 
 def _present_inputs(
@@ -77,11 +88,25 @@ def _present_inputs(
                 f"Column {column.name!r} has single precision, so it holds 0.1 as 0.100000001."
                 " A value on a cut can fall on the other side of it."
             )
-    return [column for column in model.used_inputs if fold(column.name) in types]
+    present = [column for column in model.used_inputs if fold(column.name) in types]
+    if len(present) < len(model.used_inputs):
+        fitting = (
+            how
+            for how, spell in STYLES.items()
+            if all(fold(spell(column.name)) in types for column in model.used_inputs)
+        )
+        result.remarks.append(
+            "To fit the rules to the table's names, use "
+            f"`rulegen export FILE --rename {next(fitting, 'OLD=NEW')} -o NEW.rules`."
+        )
+    return present
 
 
 def _survey(
-    inputs: Sequence[Input], batches: Iterator[Sequence[Any]], result: Verification
+    inputs: Sequence[Input],
+    batches: Iterator[Sequence[Any]],
+    result: Verification,
+    is_counted: bool,
 ) -> bool:
     """Report what is odd in each column. True if every value can be read."""
     surveys = [_Survey(column) for column in inputs]
@@ -90,8 +115,13 @@ def _survey(
         for survey, cells in zip(surveys, zip(*rows, strict=True), strict=True):
             survey.add(cells)
     for survey in surveys:
-        survey.report(result)
-    return not any(survey.unreadable for survey in surveys)
+        survey.report(result, is_counted)
+    if is_unreadable := any(survey.unreadable for survey in surveys):
+        result.remarks.append(
+            "SQL makes none of the repairs that reading a file does: it needs plain numbers, ISO"
+            " dates, and NULL or '' for gaps. Convert the columns, in the table or in a view."
+        )
+    return not is_unreadable
 
 
 def _compare(
@@ -115,6 +145,8 @@ class _Survey:
         self.unreadable: Counter[object] = Counter()
         self._other_case: Counter[object] = Counter()
         self._strange_numbers: Counter[object] = Counter()
+        self._unseen: Counter[object] = Counter()
+        self._gaps: Counter[object] = Counter()
         self._column = column
         self._known = set(column.values)
         self._by_case = {value.casefold(): value for value in column.values}
@@ -130,17 +162,25 @@ class _Survey:
             if tally is not None:
                 tally[cell if cell in tally or len(tally) < _MOST_KEPT else ...] += rows
 
-    def report(self, result: Verification) -> None:
+    def report(self, result: Verification, is_counted: bool) -> None:
+        """Gaps are new only to rules whose counts tell that training had none."""
         name, kind = self._column.name, self._column.kind
-        for tally, problem in (
-            (self.unreadable, f"is of the wrong type: it cannot be read as {kind.value}"),
-            (self._strange_numbers, "is of the wrong type: it holds a number, not a known text,"),
-            (self._other_case, "misses a known value only by letter case"),
+        problems, wrong = result.problems, "is of the wrong type"
+        for tally, findings, finding in (
+            (self.unreadable, problems, f"{wrong}: it cannot be read as {kind.value}"),
+            (self._strange_numbers, problems, f"{wrong}: it holds a number, not a known text,"),
+            (self._other_case, problems, "misses a known value only by letter case"),
+            (self._unseen, result.remarks, "has an unseen value"),
         ):
             if tally:
                 examples = some_of((cell for cell, _ in tally.most_common(3) if cell is not ...))
                 rows = counted(tally.total(), "row")
-                result.problems.append(f"Column {name!r} {problem} in {rows}, such as {examples}.")
+                findings.append(f"Column {name!r} {finding} in {rows}, such as {examples}.")
+        if self._gaps and is_counted and not self._column.gaps:
+            rows = counted(self._gaps.total(), "row")
+            result.remarks.append(
+                f"Column {name!r} is missing in {rows}, and never was in training."
+            )
         if self._has_text and kind is Kind.NUMBER and not self.unreadable:
             result.remarks.append(f"Column {name!r} is stored as text, and is read as numbers.")
 
@@ -149,12 +189,14 @@ class _Survey:
             value = read_value(self._column, cell)
         except DataError:
             return self.unreadable
-        self._has_text |= isinstance(cell, str) and value is not None
+        if value is None:
+            return self._gaps
+        self._has_text |= isinstance(cell, str)
         if not isinstance(value, str) or not self._known or value in self._known:
             return None
         if not isinstance(cell, str):
             return self._strange_numbers
-        return self._other_case if value.casefold() in self._by_case else None
+        return self._other_case if value.casefold() in self._by_case else self._unseen
 
 
 @contextmanager

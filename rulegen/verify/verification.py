@@ -32,15 +32,16 @@ def verify(
     *,
     database: str | None = None,
     schema: str | None = None,
+    **reading: Any,
 ) -> Verification:
     """`table` is a DataFrame or a path; with `database`, the name of a table in that database."""
     if database is None:
         if schema is not None:
             raise OptionError("A schema is part of a database. Give the database's URL too.")
-        return verify_all(model, table, None)
+        return verify_all(model, table, None, **reading)
     if not isinstance(table, str):
         raise OptionError("With a database, give the name of one of its tables.")
-    return verify_all(model, None, StoredTable(database, table, schema))
+    return verify_all(model, None, StoredTable(database, table, schema), **reading)
 
 
 def verify_all(
@@ -48,6 +49,8 @@ def verify_all(
 ) -> Verification:
     if any(isinstance(name, str) and "://" in name for name in (data, stored and stored.name)):
         raise OptionError("A URL is not a table. Give it as the database, with a table's name.")
+    if data is None and reading:
+        raise OptionError("Reading options apply to a file, and none was given.")
     result = Verification(len(model.goal.all_rules))
     if stored is not None:
         check_stored(model, stored, result)

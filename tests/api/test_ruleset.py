@@ -67,3 +67,41 @@ rules.to_html()
 print(sorted({{"numpy", "pandas", "pyarrow", "numba"}} & set(sys.modules)))
 """
     assert subprocess.check_output([sys.executable, "-c", script], text=True) == "[]\n"
+
+
+def test_diff_and_verify_take_reading_options(tmp_path):
+    path = tmp_path / "t.csv"
+    path.write_text("x,y\n5%,b\n1%,a\n")
+    with pytest.raises(rulegen.DataError, match="--type x=number"):
+        RULES.verify(path)
+    assert RULES.verify(path, types={"x": "number"}).rows["data"] == 2
+    assert RULES.diff(RULES, path, types={"x": "number"}).impact.changed == []
+
+
+def test_labels_in_place_of_their_name_are_refused():
+    table = pd.DataFrame({"x": [1, 2], "y": ["a", "b"]})
+    with pytest.raises(rulegen.OptionError, match="not a Series"):
+        RULES.evaluate(table, table["y"])
+
+
+def test_ranges_from_pandas_cut_are_ordered_levels():
+    ages = pd.Series([*range(1, 91), None])
+    bands = pd.cut(ages, [0, 9, 30, 60, 100])
+    table = pd.DataFrame({"band": bands, "y": pd.cut(ages.fillna(1), [0, 30, 100])})
+    rules = rulegen.learn(table, "y")
+    assert rules.inputs[0].values == ("(0, 9]", "(9, 30]", "(30, 60]", "(60, 100]")
+    assert rules.evaluate(table).accuracy == 1
+    assert rules.predict(table.iloc[50]) == "(30, 100]"
+    assert rules.verify(table)
+
+
+@pytest.mark.parametrize(
+    "name",
+    ["learn", "grow", "size_curve", "split_scores", "holdout", "cross_validate", "growth_curve"],
+)
+def test_every_learner_takes_reading_options(tmp_path, name):
+    path = tmp_path / "t.csv"
+    path.write_text("x,y\nunknown,a\n" + "".join(f"{x},{'ab'[x > 9]}\n" for x in range(20)))
+    with pytest.raises(rulegen.DataError, match="unknown"):
+        getattr(rulegen, name)(path, "y")
+    assert getattr(rulegen, name)(path, "y", missing=["unknown"]) is not None

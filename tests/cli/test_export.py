@@ -90,3 +90,14 @@ def test_exporting_loads_no_heavy_library():
         print(*sys.modules.keys() & {"lark", "numba", "numpy", "pandas", "pyarrow", "rich"})
         """
     assert subprocess.check_output([sys.executable, "-c", script], text=True).split() == ["lark"]
+
+
+def test_renamings_apply_in_order():
+    assert export("risk.rules --rename income=Pay --rename upper -o new.rules").exit_code == 0
+    names = [column.name for column in rulegen.load("new.rules").inputs]
+    assert names == [column.name.replace("income", "pay").upper() for column in RULES.inputs]
+
+
+def test_a_dotted_table_name_gets_a_note():
+    assert "--schema public --table loans" in export("risk.rules --table public.loans").stderr
+    assert not export("risk.rules --schema public --table a.b").stderr

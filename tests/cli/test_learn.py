@@ -63,3 +63,9 @@ def test_bad_input_gets_one_message_and_exit_2(arguments, message):
 def test_one_row_is_enough():
     Path("one.csv").write_text("x,y\n1,a\n")
     assert "ELSE 'a'" in run("learn", "one.csv", "-t", "y").stdout
+
+
+def test_a_rule_file_is_not_saved_as_an_export():
+    outcome = run("learn", PENGUINS, "-t", "species", "-o", "a.sql")
+    assert (outcome.exit_code, "rulegen export" in outcome.stderr) == (2, True)
+    assert not Path("a.sql").exists()

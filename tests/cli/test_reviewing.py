@@ -42,7 +42,7 @@ def test_names_and_values_may_hold_equals_signs():
     ("words", "problem"),
     [
         (["explain", RISK, "incme=1"], "Did you mean 'income'?"),
-        (["explain", RISK, "income=1"], "no columns 'job'"),
+        (["explain", RISK, "income=1"], "lacks 'job'"),
         (["explain", "old.rules", "x=1", "x=2"], "given twice"),
         (["explain", "old.rules", "x=much"], "not a number"),
         (["explain", "old.rules", "rows.csv"], "--row N"),

@@ -328,3 +328,25 @@ def test_damaged_files_give_a_table_or_a_clear_error(read):
         except RulegenError:
             refused += 1
     assert 0 < refused < 300
+
+
+def test_error_cells_are_gaps_with_a_note(tmp_path, caplog):
+    book = openpyxl.Workbook()
+    for row in (["x", "y"], [1, "a"], ["#DIV/0!", "b"], [3, "#REF!"]):
+        book.active.append(row)
+    book.save(tmp_path / "t.xlsx")
+    assert values(read_table(tmp_path / "t.xlsx")) == {"x": [1, None, 3], "y": ["a", "b", None]}
+    [message] = caplog.messages
+    assert "2 error cells" in message
+    assert "#DIV/0! in 'x', row 3" in message
+
+
+def test_a_mistyped_option_is_named(read):
+    with pytest.raises(OptionError, match=r"no reading option 'mising'\. Did you mean 'missing'"):
+        read(CLEAN, mising=["?"])
+
+
+def test_even_a_few_percentages_get_a_note(read, caplog):
+    read("x,y\n5%,3G\n10%,4G\n")
+    [message] = caplog.messages
+    assert "--type x=number" in message

@@ -3,6 +3,7 @@
 import sqlite3
 from contextlib import closing
 
+import pandas as pd
 import pytest
 from click.testing import CliRunner
 
@@ -102,3 +103,31 @@ def test_an_absent_table_or_file_is_bad_input(tmp_path):
         outcome = CliRunner().invoke(command, arguments)
         assert (outcome.exit_code, cause in outcome.stderr) == (2, True)
     assert not (tmp_path / "new.db").exists()
+
+
+def test_names_that_loading_changed_come_with_the_renaming_that_fits(check):
+    [remark] = check([{"rate": 0.1, "job": "fixed"}]).remarks
+    assert "--rename snake" in remark
+
+
+def test_unseen_values_are_remarked_on(check):
+    assert check(ROWS).remarks == ["Column 'job' has an unseen value in 1 row, such as 'x'."]
+
+
+def test_gaps_that_training_lacked_are_remarked_on(tmp_path):
+    rules = RULES.recount(pd.DataFrame({"rate %": [0, 1], "job": ["fixed", None], "y": True}))
+    with closing(sqlite3.connect(tmp_path / "a.db")) as connection:
+        pd.DataFrame([{"rate %": None, "job": None}]).to_sql("cases", connection)
+    result = rules.verify("cases", database=f"sqlite:///{tmp_path}/a.db")
+    assert result.remarks == ["Column 'rate %' is missing in 1 row, and never was in training."]
+
+
+@pytest.mark.server
+def test_yes_and_no_that_postgres_stores_as_booleans(postgres):
+    rules = rulegen.parse(
+        "INPUT x TEXT ('No', 'Yes') DECIDE y IF x = 'Yes' THEN 1 IF x = 'No' THEN 0 ELSE -1"
+    )
+    for kind, cells in (("BOOLEAN", [True, False, None]), ("TEXT", ["Yes", "No", None])):
+        postgres.load({"x": kind}, [{"x": cell} for cell in cells])
+        assert [label for label, _ in postgres.answers(rules)] == [1, 0, -1]
+        assert rules.verify("cases", database=postgres.url, schema=postgres.schema)

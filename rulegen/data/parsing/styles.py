@@ -43,9 +43,11 @@ def choose_style(name: str, survey: Survey, proven: set[str], assumed: str | Non
     if survey.is_stated:
         [(kind, fit)] = survey.fits.items()
         if fit.first_word:
+            advice = f"Correct it, or {_as_gap(fit)}."
+            if kind is Kind.NUMBER and not (fit.values or survey.any_unit):
+                advice = _dropping_unit(name, fit) or advice
             raise DataError(
-                f"Column {name!r} has {fit.first_word}, which is not {_NOUNS[kind]}. "
-                f"Correct it, or {_as_gap(fit)}."
+                f"Column {name!r} has {fit.first_word}, which is not {_NOUNS[kind]}. {advice}"
             )
         return _among_rivals(name, fit, proven, assumed)
     if survey.has_codes:
@@ -106,13 +108,19 @@ def _question_words(name: str, kind: Kind, fit: Fit) -> None:
             f"Column {name!r} was read as text because it has {problem}. "
             f"If it should not be text, correct that cell or {_as_gap(fit)}."
         )
-    elif kind is Kind.NUMBER and len(fit.words) > _VALUES_TO_A_WORD:
-        unit, *others = {unit_of(word) for word in fit.words}
-        if unit and not others:
-            note(
-                f"Column {name!r} was read as text because it has {problem}. "
-                f"To drop the unit {unit!r}, use {type_option(name, 'number')}."
-            )
+        return
+    # A few values such as 3G and 4G are categories, but percentages are always amounts.
+    is_amount = len(fit.words) > _VALUES_TO_A_WORD or fit.first_word.cell.endswith("%")
+    if kind is Kind.NUMBER and is_amount and (advice := _dropping_unit(name, fit)):
+        note(f"Column {name!r} was read as text because it has {problem}. {advice}")
+
+
+def _dropping_unit(name: str, fit: Fit) -> str:
+    """Advice for a column whose words are all numbers with one unit; empty for any other."""
+    unit, *others = {unit_of(word) for word in fit.words}
+    if others or not unit:
+        return ""
+    return f"To drop the unit {unit!r}, use {type_option(name, 'number')}."
 
 
 def _as_gap(fit: Fit) -> str:

@@ -54,6 +54,8 @@ def kind_of(cells: "pd.Series[Any]") -> Kind | None:
         if kind is Kind.TEXT or (kind is Kind.NUMBER and (categories % 1 == 0).all()):
             return Kind.ORDERED if dtype.ordered else Kind.TEXT
         return kind
+    if isinstance(dtype, pd.IntervalDtype):
+        return Kind.TEXT
     if dtype.kind != "O":
         return _KINDS_OF_DTYPES.get(dtype.kind)
     found = infer_dtype(cells)

@@ -1,6 +1,7 @@
 """A DataFrame or a file made ready for learning: classes, weights, and the columns to test."""
 
 import os
+import re
 from collections import Counter
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
@@ -11,6 +12,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike, NDArray
 
+from rulegen.data.parsing.numerals import CURRENCIES
 from rulegen.data.parsing.styles import TEXT, type_option
 from rulegen.data.preparing.frames import Column, read_column
 from rulegen.data.preparing.identifiers import is_identifier, is_unique_text
@@ -29,6 +31,10 @@ from rulegen.rules.model import Kind, Label
 __all__ = ["Column", "Training", "column_choices", "prepare"]
 
 _MOST_COMPARED_VALUES = 50_000
+_AMOUNT_OR_DATE = re.compile(
+    rf"[-(]?[{CURRENCIES}] ?-?[\d.,]+\)?|-?[\d.,]+ ?[{CURRENCIES}]"
+    r"|\d\d?[/.-]\d\d?[/.-]\d{4}( .*)?"
+)
 
 
 class _LeftOut(Enum):
@@ -158,10 +164,24 @@ def _read_columns(frame: pd.DataFrame, skipped: set[str], kept: set[str]) -> tup
     for reason in _LeftOut:
         if names := [name for name, outcome in outcomes.items() if outcome is reason]:
             note(f"Left out {some_of(names)}: {reason.value}")
+    if names := [name for name, cells in named.items() if _is_formatted(cells)]:
+        note(
+            f"The amounts or dates in {some_of(names)} are stored as text, so no rule can compare "
+            "them. Convert them, or have a file or a database's table read with "
+            "--type COLUMN=number or --type COLUMN=date (types=)."
+        )
     columns = [outcome for outcome in outcomes.values() if isinstance(outcome, Column)]
     if not columns:
         raise DataError("There is no column to learn from, besides the target and those left out.")
     return tuple(columns)
+
+
+def _is_formatted(cells: "pd.Series[Any]") -> bool:
+    """Whether text starts with cells such as $1,200 or 31/01/2024, as pandas leaves them."""
+    if cells.dtype.kind not in "OU" or isinstance(cells.dtype, pd.CategoricalDtype):
+        return False
+    texts = [cell for cell in cells.array[:50].tolist() if isinstance(cell, str) and cell]
+    return bool(texts) and all(map(_AMOUNT_OR_DATE.fullmatch, texts))
 
 
 def _refuse_merged_integers(column: Column, cells: "pd.Series[Any]") -> None:

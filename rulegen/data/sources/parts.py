@@ -85,6 +85,7 @@ class Workbook(Part):
     """One sheet: the one named, else the first of those that hold the most wanted names."""
 
     has_layout = True
+    _was_read = False
 
     def __init__(self, file: File, wanted: Collection[str], sheet: str | None) -> None:
         from python_calamine import CalamineError, CalamineWorkbook
@@ -125,9 +126,28 @@ class Workbook(Part):
 
     def batches(self) -> Iterator[Cells]:
         top = self.sheet.start[0] if self.sheet.start else 0
-        below = islice(enumerate(self.sheet.to_python(), top + 1), self.position + 1, None)
-        rows = ((number, list(map(_cell_text, row))) for number, row in below)
-        return _batched(rows, self.schema, self.file, "row")
+        cells: Sequence[Sequence[object]] = self.sheet.to_python(preserve_errors=True)
+        below = islice(enumerate(cells, top + 1), self.position + 1, None)
+        return _batched(self._as_text(below), self.schema, self.file, "row")
+
+    def _as_text(self, rows: Iterable[tuple[int, Sequence[object]]]) -> Iterator[NumberedRow]:
+        """An error cell is a gap, and the first pass says how many there were."""
+        from python_calamine import CellError
+
+        errors, first = 0, ""
+        for number, row in rows:
+            texts = list(map(_cell_text, row))
+            for at, cell in enumerate(row):
+                if isinstance(cell, CellError):
+                    texts[at], errors = "", errors + 1
+                    first = first or f"{cell.value} in {self.schema.names[at]!r}, row {number}"
+            yield number, texts
+        if errors and not self._was_read:
+            note(
+                f"Read {counted(errors, 'error cell')} of {self.file.name} as missing, "
+                f"starting with {first}."
+            )
+        self._was_read = True
 
 
 def _cell_text(cell: object) -> str:

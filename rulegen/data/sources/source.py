@@ -10,6 +10,7 @@ from collections.abc import Collection, Iterable, Iterator, Mapping
 from contextlib import nullcontext
 from dataclasses import replace
 from pathlib import Path
+from typing import Any
 from urllib.parse import unquote
 
 import pyarrow as pa
@@ -24,6 +25,7 @@ from rulegen.errors import DataError, OptionError, some_of, suggest
 from rulegen.files import PathLike
 from rulegen.notes import counted, note
 
+_OPTIONS = ("encoding", "sheet", "types", "missing", "database", "schema")
 _PART_SUFFIXES = {"", ".parquet", ".parq", ".pq", ".csv", ".tsv", ".jsonl", ".ndjson", ".gz"}
 _HIVE_NULL = "__HIVE_DEFAULT_PARTITION__"
 
@@ -47,7 +49,11 @@ class Source:
         missing: Iterable[str] = (),
         database: str | None = None,
         schema: str | None = None,
+        **unknown: object,
     ) -> None:
+        for name in unknown:
+            hint = suggest(name, _OPTIONS) or f" The options are {', '.join(_OPTIONS)}."
+            raise OptionError(f"There is no reading option {name!r}.{hint}")
         self.name = "standard input" if str(path) == "-" else str(path)
         self.missing = (missing,) if isinstance(missing, str) else tuple(map(str, missing))
         wanted = [*wanted, *(types or ())]
@@ -178,6 +184,11 @@ class Source:
             more = f", and {len(renamed) - 1:,} more likewise" * (len(renamed) > 1)
             note(f"Read the column {renamed[0]}{more}.")
         return names
+
+
+def pop_reading(options: dict[str, Any]) -> dict[str, Any]:
+    """Take the reading options out of a learner's keyword arguments."""
+    return {name: options.pop(name) for name in _OPTIONS if name in options}
 
 
 def _unnamed(position: int) -> str:

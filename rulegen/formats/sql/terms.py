@@ -84,9 +84,9 @@ def reading(dialect: Dialect, column: Input, cell: str, constants: Iterable[Valu
     """The value that the rules see in `cell`. `constants` are those that it is compared with."""
     value = dialect.readings[column.kind].value.replace("@", cell)
     special = []
-    if words := _boolean_words(dialect, column):
+    if words := boolean_words(dialect, column):
         false, true = (constant(dialect, word) for word in words)
-        is_boolean = f"typeof({cell}) = 'BOOLEAN'"
+        is_boolean = dialect.is_boolean.replace("@", cell)
         special = [
             f"WHEN {is_boolean} AND CAST({cell} AS VARCHAR) = 'true' THEN {true}",
             f"WHEN {is_boolean} AND {cell} IS NOT NULL THEN {false}",
@@ -104,8 +104,8 @@ def checks(dialect: Dialect, column: Input, cell: str) -> Iterator[tuple[str, st
     """Conditions under which `cell` has no value for the rules, each with the error to raise."""
     spelling = dialect.readings[column.kind]
     unreadable = spelling.unreadable
-    if _boolean_words(dialect, column):
-        unreadable = f"typeof(@) <> 'BOOLEAN' AND {unreadable}"
+    if boolean_words(dialect, column):
+        unreadable = f"NOT {dialect.is_boolean} AND {unreadable}"
     for test, problem in (
         (unreadable, f"cannot be read as {column.kind.value}"),
         (spelling.zone_dependent, "has another day in UTC, so set time_zone to +00:00"),
@@ -115,9 +115,9 @@ def checks(dialect: Dialect, column: Input, cell: str) -> Iterator[tuple[str, st
             yield test.replace("@", cell), dialect.fail.format(message=message, cell=cell)
 
 
-def _boolean_words(dialect: Dialect, column: Input) -> list[str]:
+def boolean_words(dialect: Dialect, column: Input) -> list[str]:
     """The known values for false and true, if the engine's CSV reader would have replaced them."""
-    if dialect.guesses_booleans:
+    if dialect.is_boolean:
         by_case = {value.lower(): value for value in column.values}
         pairs = [pair for pair in _GUESSED_BOOLEANS if by_case.keys() >= set(pair)]
         if len(pairs) == 1 and len(by_case) == len(column.values):

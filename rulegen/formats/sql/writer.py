@@ -13,6 +13,7 @@ from rulegen.errors import OptionError
 from rulegen.formats.sql import cases, terms
 from rulegen.formats.sql.dialects import Dialect, dialect_named
 from rulegen.formats.sql.literals import comment_text
+from rulegen.notes import note
 from rulegen.resources import render
 from rulegen.rules.model import Decision, Input, Kind, Model
 
@@ -62,6 +63,12 @@ def to_sql(
         return _expression(model, engine, table) + "\n"
     if view is not None and view.lower() == table.lower():
         raise OptionError(f"The view needs a name other than its table's, {table!r}.")
+    if schema is None and "." in table:
+        prefix, _, name = table.rpartition(".")
+        note(
+            f"{table!r} is taken as one name. If {prefix!r} is a schema, use "
+            f"--schema {prefix} --table {name} (schema=)."
+        )
     query = _Query(model, engine, added)
     return render(
         engine.layout,

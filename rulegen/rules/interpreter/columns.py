@@ -19,7 +19,7 @@ import pyarrow.compute as pc
 from numpy.typing import NDArray
 
 from rulegen.errors import DataError
-from rulegen.rules.interpreter.values import EPOCH, NUMBER_TEXT, READERS, require_columns
+from rulegen.rules.interpreter.values import EPOCH, NUMBER_TEXT, READERS, read_text, require_columns
 from rulegen.rules.model import Input, Value
 
 if TYPE_CHECKING:
@@ -156,6 +156,10 @@ def _as_arrow(cells: Cells) -> pa.ChunkedArray | None:
     if not _is_arrow(cells):
         from pandas.api.types import infer_dtype
 
+        if cells.dtype.name.startswith("interval"):
+            cells = cells.astype("category")
+        if cells.dtype.name == "category" and cells.cat.categories.inferred_type == "interval":
+            cells = cells.cat.rename_categories(lambda band: read_text(band, ""))
         is_objects = cells.dtype == object
         if cells.dtype.name.startswith("period") or (is_objects and infer_dtype(cells) != "string"):
             return None

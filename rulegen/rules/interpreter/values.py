@@ -98,6 +98,8 @@ def _plain(raw: Any) -> object:
     kind = type(raw).__name__
     if kind in ("NAType", "NaTType"):
         return None
+    if kind == "Interval":  # from pandas.cut; beside a gap, its ends turn to floats
+        return re.sub(r"\.0\b", "", str(raw))
     if kind == "datetime64":
         day = raw.astype("datetime64[D]").item()
         return raw if isinstance(day, int) else day  # a bare number, past the year 9999

@@ -236,3 +236,9 @@ def test_identifiers_in_a_long_table():
     rows = np.arange(30_000)
     frame = table(code=[f"C{n}" for n in rows], shop=[f"S{n // 30}" for n in rows])
     assert names(prepare(frame, "y")) == ["shop"]
+
+
+def test_amounts_and_dates_left_as_text_get_a_note(caplog):
+    cells = {"fee": ["$1,200.50", None], "day": ["31/01/2024", "1/2/2024"], "plan": ["$", "1.2.3"]}
+    prepare(pd.DataFrame(cells | {"y": [0, 1]}), "y")
+    assert "amounts or dates in 'fee', 'day' are stored as text" in caplog.text

@@ -39,6 +39,8 @@ class Dialect:
     bad_name: str = r"\x00"  # matches names that the engine cannot hold
     ignores_name_case: bool = True
     ignores_trailing_spaces: bool = False
-    guesses_booleans: bool = False  # its CSV reader stores yes and no as booleans
+    is_boolean: str = (
+        ""  # a test of the type of `@`, if loading CSV can make booleans of yes and no
+    )
     misreads_number: Callable[[float], bool] | None = None
     is_tested: bool = True  # on the real engine

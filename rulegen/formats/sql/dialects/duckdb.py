@@ -69,5 +69,5 @@ DIALECT = Dialect(
     long_in="list_position([{values}], {operand}) IS NOT NULL",
     exact='{} COLLATE "binary"',
     layout="sql_duckdb.j2",
-    guesses_booleans=True,
+    is_boolean="typeof(@) = 'BOOLEAN'",
 )

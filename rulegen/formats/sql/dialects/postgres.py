@@ -61,6 +61,7 @@ DIALECT = Dialect(
     double="CAST({} AS DOUBLE PRECISION)",
     # Without {sources}, each mention of a value would be a cache key, and 1,664 are allowed.
     step="CROSS JOIN LATERAL (SELECT\n{values}\n{sources}OFFSET 0) AS {alias}",
+    is_boolean="pg_typeof(@) = 'bool'::regtype",
     longest_name=63,
     name_encoding="utf-8",
     ignores_name_case=False,
