@@ -9,6 +9,7 @@ import pickle
 import shutil
 import subprocess
 import sys
+from contextlib import suppress
 from pathlib import Path
 
 import pytest
@@ -63,11 +64,11 @@ class Killer(logging.Handler):
         import psutil
 
         if "level 2" in record.getMessage() and not self.killed:
-            running = [
-                child
-                for child in psutil.Process().children(recursive=True)
-                if any(word.endswith("CoarseGrainedExecutorBackend") for word in child.cmdline())
-            ]
+            running = []
+            for child in psutil.Process().children(recursive=True):
+                with suppress(psutil.NoSuchProcess):  # Python workers come and go
+                    if "org.apache.spark.executor.CoarseGrainedExecutorBackend" in child.cmdline():
+                        running.append(child)
             running[0].kill()
             self.executors, self.killed = len(running), 1
 

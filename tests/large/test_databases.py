@@ -58,7 +58,9 @@ def in_duckdb(tmp_path):
 
 def on_server(engine):
     engine.load(TYPES, records())
-    return ["--database", engine.url, "--schema", engine.schema, "--table", "cases"]
+    # The sample depends on the order of the rows, which a server is free to choose.
+    engine.query("CREATE VIEW in_order AS SELECT * FROM cases ORDER BY n")
+    return ["--database", engine.url, "--schema", engine.schema, "--table", "in_order"]
 
 
 def check_commands(source, tmp_path, table=TABLE):
