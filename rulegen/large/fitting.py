@@ -80,10 +80,6 @@ def _with_counts(models: Sequence[Model], sample: Sample) -> list[Model]:
     found = sample.table.fold("counting the rows of each rule", [*names, target], count)
     results = []
     for model, counts in zip(models, found.tolist(), strict=True):
-        *rules, otherwise = (
-            replace(rule, counts=tally(classes, rows))
-            for rule, rows in zip(model.goal.all_rules, counts, strict=False)
-        )
-        decision = replace(model.goal, rules=tuple(rules), otherwise=otherwise)
-        results.append(replace(model, decisions=(decision,)))
+        tallies = (tally(classes, rows) for rows in counts[: len(model.goal.all_rules)])
+        results.append(replace(model, decisions=(model.goal.with_counts(tallies),)))
     return results
