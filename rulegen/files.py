@@ -3,7 +3,7 @@
 import os
 import secrets
 import shutil
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import BinaryIO
@@ -43,6 +43,16 @@ def replacing(path: PathLike) -> Iterator[BinaryIO]:
 def write_text(path: PathLike, text: str) -> None:
     with replacing(path) as stream:
         stream.write(text.encode())
+
+
+def check_outputs(outputs: Iterable[PathLike | None], *inputs: PathLike | None) -> None:
+    """`check_output` for each, and refuse two that name one file."""
+    seen = set()
+    for output in (given for given in outputs if given is not None):
+        check_output(output, *inputs)
+        if Path(output).resolve() in seen:
+            raise OptionError(f"{output} is named for two outputs. Give each its own file.")
+        seen.add(Path(output).resolve())
 
 
 def check_output(output: PathLike | None, *inputs: PathLike | None) -> None:

@@ -42,17 +42,14 @@ def _impact(
 ) -> Impact:
     import numpy as np
 
-    from rulegen.data.scoring import frame_for
     from rulegen.rules.evaluation.evaluate import evaluate
     from rulegen.rules.interpreter.table import fired
 
-    # Each file reads the table by its own kinds. The notes are given once, for the new one.
     labels = target or new.goal.name
-    frame = frame_for(new, table, target=labels, **reading)
+    old_frame, frame = _frames(old, new, table, labels, reading)
     after = fired(new, frame)[-1]
     scores = None
     with quiet():
-        old_frame = frame_for(old, table, target=labels, **reading)
         before = fired(old, old_frame)[-1]
         if target is not None or (labels in frame.columns and frame[labels].notna().any()):
             results = evaluate(old, [old_frame], labels), evaluate(new, [frame], labels)
@@ -79,3 +76,17 @@ def _impact(
         )
     ]
     return Impact(len(frame), changed, scores)
+
+
+def _frames(
+    old: Model, new: Model, table: pd.DataFrame | PathLike, labels: str, reading: dict[str, Any]
+) -> tuple[pd.DataFrame, pd.DataFrame]:
+    """Each model reads a file by its own kinds. The notes are given once, for the new one."""
+    from rulegen.data.scoring import ScoringTable, require_frame
+
+    if not isinstance(table, str | os.PathLike):
+        return require_frame(table, reading), table
+    opened = ScoringTable(new, table, labels, **reading)
+    frame = opened.frame()
+    with quiet():
+        return ScoringTable(old, table, labels, files=opened.source.files, **reading).frame(), frame

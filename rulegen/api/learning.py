@@ -101,7 +101,7 @@ def size_curve(
     for is_held_out in _held_out_parts(training, request.seed):
         part = Fit(training.take(~is_held_out), request, _CURVE_BEYOND)
         held_out = training.take(is_held_out)
-        right += [_right(with_counts(part.model_at(step), held_out)) for step in steps]
+        right += [with_counts(part.model_at(step), held_out).goal.right for step in steps]
         scored += len(held_out)
     shown = _steps_by_size(whole)
     scores = [right[step] / scored if scored else np.nan for step in shown]
@@ -120,7 +120,7 @@ def _curve(fit: Fit, models: list[Model], scores: list[float], rows: int) -> pd.
         {
             "rules": model.rule_count,
             "conditions": model.size,
-            "training_accuracy": _right(model) / rows,
+            "training_accuracy": model.goal.right / rows,
             "held_out_accuracy": score,
             "chosen": step == fit.found.chosen,
             "rule_set": RuleSet.of(model),
@@ -132,7 +132,7 @@ def _curve(fit: Fit, models: list[Model], scores: list[float], rows: int) -> pd.
 def accuracy_outside(rules: Model, sample: Sample) -> Validation:
     """What rules that were learned from a large table score on the rows outside its sample."""
     scores = outside(rules, sample)
-    trial = Trial(*scores, _right(rules) / len(sample), rules.rule_count, rules.size)
+    trial = Trial(*scores, rules.goal.right / len(sample), rules.rule_count, rules.size)
     return Validation(f"on the {counted(scores.rows, 'row')} outside the sample", (trial,))
 
 
@@ -151,10 +151,6 @@ def _held_out_parts(training: Training, seed: int) -> list[NDArray[np.bool_]]:
         return [stratified_share(training.labels, _HELD_OUT_SHARE, seed)]
     folds = stratified_folds(training.labels, _FOLDS, seed)
     return [folds == fold for fold in range(_FOLDS) if len(training) >= _FOLDS]
-
-
-def _right(model: Model) -> int:
-    return sum(rule.right for rule in model.goal.all_rules)
 
 
 def _note_unpredicted(model: Model, *, is_steered: bool) -> None:

@@ -76,9 +76,7 @@ class RuleSet(Model):
 
     def recount(self, table: Source, target: str | None = None, **reading: Any) -> RuleSet:
         """The same rules, with their counts taken from this table."""
-        from rulegen.rules.evaluation.evaluate import recount
-
-        return RuleSet.of(recount(self, self._batches(table, target, reading), target))
+        return RuleSet.of(self.evaluate(table, target, **reading).recounted())
 
     def explain(self, row: Row) -> Explanation:
         """Why one case gets its answer, and the smallest change that would give another."""

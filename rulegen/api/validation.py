@@ -14,7 +14,7 @@ from rulegen.data.preparing.training import Training
 from rulegen.data.sources.source import pop_reading
 from rulegen.errors import DataError, OptionError
 from rulegen.induction.folds import stratified_folds, stratified_share
-from rulegen.induction.settings import whole_number
+from rulegen.induction.settings import checked_seed, whole_number
 from rulegen.induction.wording import preorder
 from rulegen.layout import aligned, percent, score_lines
 from rulegen.notes import counted, progress, quiet
@@ -168,7 +168,7 @@ def _job(table: Table, target: str, seed: int, options: dict[str, Any]) -> _Job:
     training = as_training(table, target, **choices, **pop_reading(options))
     if len(training) < 2:
         raise DataError("One row is too few to hold any out.")
-    return _Job(training, whole_number("seed", seed, 0, 2**64 - 1), options)
+    return _Job(training, checked_seed(seed), options)
 
 
 def _held_out(job: _Job, share: float) -> NDArray[np.bool_]:

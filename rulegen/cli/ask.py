@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 
 import click
 
-from rulegen.cli.console import json_option, show, show_error, show_json
+from rulegen.cli.console import json_option, show_error, show_result
 from rulegen.errors import DataError
 
 if TYPE_CHECKING:
@@ -36,10 +36,7 @@ def ask(file: str, known: tuple[str, ...], as_json: bool) -> None:
         while question := consultation.question:
             consultation.answer(_reply_to(question))
         click.echo(err=True)
-    if as_json:
-        show_json(consultation.explanation.to_dict())
-    else:
-        show(str(consultation.explanation))
+    show_result(consultation.explanation, as_json)
 
 
 def _reply_to(question: Question) -> Value | None:

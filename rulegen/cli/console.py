@@ -7,6 +7,7 @@ import sys
 import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
+from typing import Protocol
 
 import click
 
@@ -17,6 +18,12 @@ json_option = click.option("--json", "as_json", is_flag=True, help="Print the re
 
 _TERMINAL_PAUSE = 0.3
 _LOG_PAUSE = 3.0
+
+
+class Result(Protocol):
+    """What a reporting command prints: its `str`, or this as JSON."""
+
+    def to_dict(self) -> object: ...
 
 
 class _Stderr(logging.Handler):
@@ -88,9 +95,16 @@ def show_json(result: object) -> None:
     show(json.dumps(result, indent=2, default=str, allow_nan=False))
 
 
+def show_result(result: Result, as_json: bool) -> None:
+    if as_json:
+        show_json(result.to_dict())
+    else:
+        show(str(result))
+
+
 def deliver(text: str, output: str | None) -> None:
-    """Write generated text to a file, or byte for byte to a redirected stdout."""
-    if output is not None:
+    """Write generated text to a file, or byte for byte to a redirected stdout, which `-` means."""
+    if output is not None and output != "-":
         write_text(output, text)
     elif sys.stdout.isatty():
         show(text)

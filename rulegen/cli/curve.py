@@ -10,6 +10,7 @@ from rulegen.cli.console import json_option, show, show_json
 from rulegen.cli.options import source_options
 from rulegen.cli.tree_options import column_options, target_option, tree_options
 from rulegen.files import check_output
+from rulegen.layout import aligned, percent
 
 
 @click.command()
@@ -41,7 +42,6 @@ def curve(
     """Show the accuracy of lists of every size, and pick one."""
     from rulegen.api.learning import size_curve
     from rulegen.large.sample import load
-    from rulegen.layout import aligned, percent
 
     check_output(output, data)
     table = load(data, target, seed=growing.get("seed", 0), **columns, **reading)

@@ -4,7 +4,7 @@ from typing import Any
 
 import click
 
-from rulegen.cli.console import json_option, show, show_json
+from rulegen.cli.console import json_option, show_result
 from rulegen.cli.options import reading_options
 
 
@@ -35,9 +35,6 @@ def diff(
     from rulegen.api.ruleset import load
 
     difference = compare(load(old), load(new), data, target, **reading)
-    if as_json:
-        show_json(difference.to_dict())
-    else:
-        show(str(difference))
+    show_result(difference, as_json)
     if exit_code and not difference.agree:
         raise SystemExit(1)

@@ -4,7 +4,7 @@ from typing import Any
 
 import click
 
-from rulegen.cli.console import json_option, show, show_json
+from rulegen.cli.console import json_option, show_result
 from rulegen.cli.options import source_options
 from rulegen.files import write_text
 from rulegen.notes import counted, note
@@ -43,7 +43,4 @@ def evaluate(
     if update_counts:
         write_text(file, with_counts(text, result.recounted()))
         note(f"The counts in {file} are now those of {counted(result.labelled, 'row')} of {data}.")
-    if as_json:
-        show_json(result.to_dict())
-    else:
-        show(str(result))
+    show_result(result, as_json)

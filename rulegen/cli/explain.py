@@ -4,7 +4,7 @@ from typing import Any
 
 import click
 
-from rulegen.cli.console import json_option, show, show_json
+from rulegen.cli.console import json_option, show_result
 from rulegen.cli.options import reading_options
 from rulegen.errors import OptionError, some_of
 
@@ -42,7 +42,4 @@ def explain(
                 "value. `rulegen ask` needs only the inputs that matter."
             )
     explanation = rules.explain(cells)
-    if as_json:
-        show_json(explanation.to_dict())
-    else:
-        show(str(explanation))
+    show_result(explanation, as_json)

@@ -8,15 +8,15 @@ import click
 from rulegen.cli.console import deliver
 from rulegen.errors import OptionError
 from rulegen.files import check_output
-
-_FORMATS = {".py": "python", ".sql": "sql", ".rules": "dsl"}
+from rulegen.formats import FORMATS, exported
+from rulegen.layout import in_series
 
 
 @click.command()
 @click.argument("file")
 @click.option(
     "--to",
-    type=click.Choice(list(_FORMATS.values()), case_sensitive=False),
+    type=click.Choice(list(FORMATS), case_sensitive=False),
     help="The format. By default it follows from the SQL options or the output's suffix.",
 )
 @click.option("--dialect", metavar="NAME", help="SQL: the engine, such as postgres. [sqlite]")
@@ -47,20 +47,17 @@ def export(
     from rulegen.api.ruleset import load
 
     sql = {option: value for option, value in sql.items() if value not in (None, False)}
-    to = _chosen_format(to, template, output, [*sql])
+    name = _chosen_format(to, template, output, [*sql])
     check_output(output, file, template)
     rules = load(file)
     for how in renamings:
         rules = rules.rename(typed_case(rules, [how]) if "=" in how else how)
-    if template is not None:
+    if name is not None:
+        deliver(exported(rules, name, **sql), output)
+    elif template is not None:
         from rulegen.formats.custom import read_template, render_custom
 
-        text = render_custom(rules, read_template(template), template)
-    elif to == "sql":
-        text = rules.to_sql(**sql)
-    else:
-        text = rules.to_python() if to == "python" else rules.to_dsl()
-    deliver(text, output)
+        deliver(render_custom(rules, read_template(template), template), output)
 
 
 def _chosen_format(
@@ -71,9 +68,11 @@ def _chosen_format(
             other = "to" if to else sql_options[0]
             raise OptionError(f"--template sets the whole layout, so --{other} does not apply.")
         return None
-    to = to or _FORMATS.get(Path(output or "").suffix.lower()) or ("sql" if sql_options else None)
+    by_suffix = {each.suffix: name for name, each in FORMATS.items()}
+    to = to or by_suffix.get(Path(output or "").suffix.lower()) or ("sql" if sql_options else None)
     if to is None:
-        raise OptionError("Choose a format: --to python, --to sql, --to dsl or --template FILE.")
+        choices = [*(f"--to {name}" for name in FORMATS), "--template FILE"]
+        raise OptionError(f"Choose a format: {in_series(choices, 'or')}.")
     if sql_options and to != "sql":
         raise OptionError(f"--{sql_options[0]} is for SQL, but the format is {to}.")
     return to

@@ -9,7 +9,8 @@ from rulegen.cli.console import json_option, show, show_json
 from rulegen.cli.options import source_options
 from rulegen.cli.tree_options import column_options, target_option, tree_options
 from rulegen.errors import OptionError
-from rulegen.files import check_output, write_text
+from rulegen.files import check_outputs, write_text
+from rulegen.layout import percent
 from rulegen.notes import counted
 
 if TYPE_CHECKING:
@@ -52,8 +53,7 @@ def learn(
             f"-o saves a rule file, which {output} would not be taken for. Save NAME.rules, and "
             "give that to `rulegen export` or `rulegen report`."
         )
-    check_output(output, data)
-    check_output(report, data, output)
+    check_outputs([output, report], data)
     training = load(data, target, seed=growing.get("seed", 0), **columns, **reading)
     options = growing | budgets
     rules = learning.learn(training, target, **options)
@@ -85,7 +85,7 @@ def _sentence(measured: "Validation | None") -> str:
     if measured is None:
         return "There are too few rows to hold any out and measure the accuracy."
     return (
-        f"Held-out accuracy {measured.accuracy:.1%} (balanced {measured.balanced_accuracy:.1%}), "
-        f"measured {measured.method}. "
-        f"The baseline, always giving the commonest class, scores {measured.baseline:.1%}."
+        f"Held-out accuracy {percent(measured.accuracy)} "
+        f"(balanced {percent(measured.balanced_accuracy)}), measured {measured.method}. "
+        f"The baseline, always giving the commonest class, scores {percent(measured.baseline)}."
     )

@@ -8,7 +8,8 @@ from rulegen.cli.console import json_option, show, show_json
 from rulegen.cli.options import source_options
 from rulegen.cli.tree_options import column_options, target_option, tree_options
 from rulegen.errors import OptionError
-from rulegen.files import check_output, write_text
+from rulegen.files import check_outputs, write_text
+from rulegen.layout import aligned, percent
 from rulegen.notes import counted
 
 if TYPE_CHECKING:
@@ -50,8 +51,7 @@ def tree(
 
     if dot == "-" and (as_json or working or cuts):
         raise OptionError("--dot - prints the graph alone. Give it a file to see the rest too.")
-    check_output(output, data)
-    check_output(None if dot == "-" else dot, data, output)
+    check_outputs([output, None if dot == "-" else dot], data)
     tables = {}
     if not working and cuts is None:
         training = load(data, target, seed=growing.get("seed", 0), **columns, **reading)
@@ -94,7 +94,7 @@ def _show_tree(grown: "Tree", tables: dict[str, "pd.DataFrame"]) -> None:
             title = f"At {where}: {outline[int(str(place))].verdict}"
             show(f"{title}\n{_text(listed, left=2)}\n\n")
     leaves = counted(grown.leaf_count, "leaf", "leaves")
-    accuracy = f"{grown.training_accuracy:.1%} right on the training rows"
+    accuracy = f"{percent(grown.training_accuracy)} right on the training rows"
     show(f"{grown}\n\n{leaves}, depth {grown.depth}, {accuracy}")
 
 
@@ -103,7 +103,6 @@ def _cut_text(cut: object) -> str:
 
 
 def _text(table: "pd.DataFrame", left: int) -> str:
-    from rulegen.layout import aligned
 
     rows = (
         [f"{cell:.4f}" if isinstance(cell, float) else cell for cell in row] for row in table.values

@@ -9,6 +9,7 @@ from rulegen.cli.console import json_option, show, show_json
 from rulegen.cli.options import source_options
 from rulegen.cli.tree_options import column_options, target_option, tree_options
 from rulegen.errors import OptionError
+from rulegen.layout import aligned, percent
 
 
 @click.command()
@@ -40,7 +41,6 @@ def validate(
     from rulegen.api.growing import grow
     from rulegen.api.validation import cross_validate, growth_curve, holdout
     from rulegen.data.preparing.training import prepare
-    from rulegen.layout import aligned
 
     if folds is not None and (curve or share is not None):
         raise OptionError("--folds cannot go with --holdout or --curve, which hold out one share.")
@@ -54,7 +54,7 @@ def validate(
     if curve:
         points = growth_curve(training, target, **options)
         rows = [
-            [depth, f"{leaves:,}", f"{fitted:.1%}", f"{held_out:.1%}"]
+            [depth, f"{leaves:,}", percent(fitted), percent(held_out)]
             for depth, leaves, fitted, held_out in points.itertuples(index=False)
         ]
         result: object = points.to_dict("records")

@@ -4,7 +4,7 @@ from typing import Any
 
 import click
 
-from rulegen.cli.console import json_option, show, show_json
+from rulegen.cli.console import json_option, show_result
 from rulegen.cli.options import reading_options
 from rulegen.errors import OptionError
 
@@ -46,8 +46,5 @@ def verify(
     elif (database, table, schema) != (None, None, None):
         raise OptionError("To check a database, give both --database URL and --table NAME.")
     result = verify_all(load_model(file), data, stored, **reading)
-    if as_json:
-        show_json(result.to_dict())
-    else:
-        show(str(result))
+    show_result(result, as_json)
     raise SystemExit(0 if result else 1)

@@ -15,12 +15,11 @@ from rulegen.data.sources.source import Source
 from rulegen.data.threads import map_columns
 from rulegen.errors import some_of
 from rulegen.files import PathLike
+from rulegen.limits import EXACT_INTEGERS
 from rulegen.notes import counted, note, progress
 
 if TYPE_CHECKING:
     import pandas as pd
-
-EXACT_INTEGERS = 2**53  # a double holds every integer up to this
 
 
 def read_table(path: PathLike, *, target: str | None = None, **options: Any) -> pd.DataFrame:

@@ -31,10 +31,7 @@ def frame_for(
     """
     if not isinstance(table, str | os.PathLike):
         return require_frame(table, options)
-    batches = list(batches_for(model, table, target=target, **options))
-    frame = to_frame(pa.concat_tables(batches))
-    # Joining batches loses their length where the rules read no column.
-    return frame if frame.shape[1] else frame.reindex(range(sum(map(len, batches))))
+    return ScoringTable(model, table, target, **options).frame()
 
 
 def batches_for(
@@ -58,6 +55,8 @@ def require_frame(table: object, options: dict[str, Any]) -> pd.DataFrame:
 
 
 class ScoringTable:
+    """A file, folder or database table, opened for the columns that some rules read."""
+
     def __init__(
         self, model: Model, path: PathLike, target: str | None = None, **options: Any
     ) -> None:
@@ -77,6 +76,13 @@ class ScoringTable:
         ]
         # Where a file holds nothing but inputs, a row of gaps is a case like any other.
         self._keeps_empty_rows = target is None and set(source.names) <= set(inputs)
+
+    def frame(self) -> pd.DataFrame:
+        """The whole table, as the rules read it."""
+        batches = [typed for _, typed in self.batches()]
+        frame = to_frame(pa.concat_tables(batches))
+        # Joining batches loses their length where the rules read no column.
+        return frame if frame.shape[1] else frame.reindex(range(sum(map(len, batches))))
 
     def batches(self) -> Iterator[tuple[pa.Table, pa.Table]]:
         """Each batch as it was written, and as the rules read it.

@@ -22,6 +22,7 @@ _HARMLESS = (
     r"^\s*([-+=@]*|[-+][$€£]?[-0-9.,()/ '\x{a0}\x{202f}]+([eE][-+]?[0-9]+)?[%$€£]?"
     r"|[-+](?i:inf|infinity))\s*$"
 )
+_PARQUET_SUFFIXES = {".parquet", ".parq", ".pq"}
 _UNWRITTEN_SUFFIXES = {".xlsx", ".xls", ".ods", ".json", ".jsonl", ".ndjson", ".arff"}
 
 
@@ -29,10 +30,10 @@ def write_table(batches: Iterable[pa.Table], path: PathLike) -> None:
     """The suffix chooses Parquet, tabs or gzip. A failure leaves the old file as it was."""
     name = Path(path).name.lower()
     suffix = Path(name.removesuffix(".gz")).suffix
-    if suffix in _UNWRITTEN_SUFFIXES:
+    if suffix in _UNWRITTEN_SUFFIXES or (suffix in _PARQUET_SUFFIXES and name.endswith(".gz")):
         raise OptionError(f"Cannot write {path}: tables are written as .csv, .tsv or .parquet.")
     with replacing(path) as file:
-        if name.endswith((".parquet", ".parq", ".pq")):
+        if suffix in _PARQUET_SUFFIXES:
             _write_parquet(batches, file)
             return
         with gzip.GzipFile("", "wb", 1, file) if name.endswith(".gz") else nullcontext(file) as out:

@@ -1,1 +1,26 @@
-"""Rules as text: the rule-file reader, and the rule-file, Python and SQL writers."""
+"""Rules as text. Each format is a folder whose writer.py has the function `to_NAME`."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, NamedTuple
+
+if TYPE_CHECKING:
+    from rulegen.rules.model import Model
+
+
+class Format(NamedTuple):
+    folder: str
+    suffix: str
+
+
+FORMATS = {
+    "python": Format("python", ".py"),
+    "sql": Format("sql", ".sql"),
+    "dsl": Format("rulefile", ".rules"),
+}
+
+
+def exported(model: "Model", name: str, **options: object) -> str:
+    """The model in a format. Only that format's writer is imported."""
+    writer = import_module(f"{__name__}.{FORMATS[name].folder}.writer")
+    text: str = getattr(writer, f"to_{name}")(model, **options)
+    return text

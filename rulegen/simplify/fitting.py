@@ -8,7 +8,7 @@ import numpy as np
 
 from rulegen.data.preparing.training import Training
 from rulegen.errors import OptionError, suggest
-from rulegen.induction.settings import Settings, settings_for, whole_number
+from rulegen.induction.settings import Settings, checked_seed, settings_for, whole_number
 from rulegen.induction.weighing import ClassWeight
 from rulegen.notes import progress, quiet
 from rulegen.rules.interpreter.table import fired
@@ -63,8 +63,7 @@ def request_for(
         least_rows=limit("min_rows", min_rows, 1, tree.get("min_leaf") or 0),
     )
     bins = MOST_BINS if tree.get("exact") else tree.get("bins")
-    seed = whole_number("seed", seed, 0, 2**64 - 1)
-    return Request(settings, bins, budget, class_weight, costs, seed)
+    return Request(settings, bins, budget, class_weight, costs, checked_seed(seed))
 
 
 class Fit:
@@ -116,10 +115,5 @@ def with_counts(model: Model, training: Training) -> Model:
         positions = fired(model, training.frame)[-1].astype(np.intp)
     cells = len(decision.all_rules) * len(classes)
     table = np.bincount(positions * len(classes) + training.labels, minlength=cells)
-    *rules, otherwise = (
-        replace(rule, counts=tally(classes, rows))
-        for rule, rows in zip(
-            decision.all_rules, table.reshape(-1, len(classes)).tolist(), strict=True
-        )
-    )
-    return replace(model, decisions=(Decision(decision.name, tuple(rules), otherwise),))
+    counts = (tally(classes, rows) for rows in table.reshape(-1, len(classes)).tolist())
+    return replace(model, decisions=(decision.with_counts(counts),))

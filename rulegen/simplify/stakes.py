@@ -2,7 +2,6 @@
 
 import math
 from collections.abc import Mapping
-from dataclasses import replace
 from numbers import Real
 
 import numpy as np
@@ -11,7 +10,7 @@ from rulegen.data.bins.binned import Dataset
 from rulegen.errors import OptionError
 from rulegen.induction.nodes import Floats
 from rulegen.induction.settings import class_position
-from rulegen.induction.weighing import ClassWeight, weights_by_class
+from rulegen.induction.weighing import ClassWeight, class_weights
 from rulegen.rules.model import Label
 
 Costs = Mapping[tuple[Label, Label], float] | None
@@ -35,8 +34,7 @@ def regrets_for(dataset: Dataset, class_weight: ClassWeight, costs: Costs) -> Fl
     regrets = matrix - matrix.min(axis=1, keepdims=True)
 
     sizes = np.bincount(dataset.labels, dataset.weights, len(classes)).astype(np.float64)
-    one_of_each = replace(dataset, labels=np.arange(len(classes), dtype=np.int32), weights=sizes)
-    if (by_class := weights_by_class(one_of_each, class_weight)) is not None:
-        regrets *= by_class[:, None]
+    if class_weight is not None:
+        regrets *= class_weights(classes, sizes, class_weight)[:, None]
     at_stake = np.average(regrets.max(axis=1), weights=sizes)
     return np.asarray(regrets / (at_stake or 1))

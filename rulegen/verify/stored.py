@@ -76,7 +76,7 @@ def _worded(batches: Iterator[Sequence[Any]], words: list[list[str]]) -> Iterato
 def _present_inputs(
     model: Model, session: _Session, source: str, result: Verification
 ) -> list[Input]:
-    fold = str.lower if dialect_named(session.engine).ignores_name_case else str
+    fold = dialect_named(session.engine).folded
     described = session.describe(f"SELECT * FROM {source} WHERE 1 = 0")
     types = {fold(name): str(code) for name, code, *_ in described}
     for column in model.used_inputs:

@@ -9,7 +9,6 @@ import pytest
 import rulegen
 from rulegen.induction.routing import route
 from rulegen.induction.settings import ALGORITHMS, PRUNINGS
-from rulegen.rules.evaluation.evaluate import recount
 from rulegen.rules.interpreter.row import holds
 from rulegen.rules.interpreter.values import read_value
 from tests.induction.tables import mixed_table
@@ -34,7 +33,7 @@ def test_the_rules_are_the_tree_with_true_counts(options, gaps):
     rules = tree.to_rules()
     walked = tree.nodes.labels[route(tree.nodes, tree.dataset.codes)]
     assert list(rules.predict(table)) == [tree.dataset.classes[label] for label in walked]
-    assert real_counts(recount(rules, [table])) == real_counts(rules)
+    assert real_counts(rules.recount(table)) == real_counts(rules)
     assert rulegen.parse(rules.to_dsl()) == rules
     assert rules.rule_count == tree.leaf_count > 3
     assert tree.training_accuracy == pytest.approx(tree.evaluate(table).accuracy)

@@ -69,3 +69,11 @@ def test_a_rule_file_is_not_saved_as_an_export():
     outcome = run("learn", PENGUINS, "-t", "species", "-o", "a.sql")
     assert (outcome.exit_code, "rulegen export" in outcome.stderr) == (2, True)
     assert not Path("a.sql").exists()
+
+
+@pytest.mark.parametrize(("name", "second"), [("learn", "--report"), ("tree", "--dot")])
+def test_one_output_cannot_overwrite_the_other(name, second):
+    result = run(name, PENGUINS, "--target", "species", "-o", "out", second, "./out")
+    assert result.exit_code == 2
+    assert "two outputs" in result.stderr
+    assert not Path("out").exists()

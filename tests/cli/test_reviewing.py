@@ -131,3 +131,9 @@ def test_reviewing_needs_no_table_library():
     )
     result = subprocess.run([sys.executable, "-c", script], capture_output=True, check=True)
     assert result.stdout.splitlines()[-1] == b"[]"
+
+
+def test_diff_reads_standard_input_for_both_files():
+    piped = run("diff", "old.rules", "new.rules", "-", typed=Path("rows.csv").read_text())
+    assert "Answers changed: 1 of 3 rows" in piped.stdout
+    assert piped.stdout == run("diff", "old.rules", "new.rules", "rows.csv").stdout

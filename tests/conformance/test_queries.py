@@ -3,6 +3,7 @@
 import pytest
 
 import rulegen
+from rulegen.formats.sql.dialects import DIALECTS
 from rulegen.rules.model import ELSE_NAME, Decision, Input, Kind, Model, Op, Rule, Test
 
 RULES = rulegen.parse("INPUT x NUMBER DECIDE y big: IF x > 5 THEN 1 ELSE 0")
@@ -55,6 +56,24 @@ def test_a_renamed_column_is_an_error(engine, table):
     for sql in (rules.to_sql(table, engine.dialect), f"SELECT {expression} FROM {table}"):
         with pytest.raises(Exception, match=ABSENT):
             engine.query(sql)
+
+
+@pytest.mark.parametrize("name", ["rowid", "OID", "_rowid_", "xmin", "user", "current_date"])
+def test_an_absent_input_is_never_taken_for_a_built_in(engine, name):
+    rules = rulegen.parse(f"INPUT {name} TEXT DECIDE y IF {name} = 'a' THEN 1 ELSE 0")
+    queries = [rules.to_sql("cases", engine.dialect)]
+    if name.lower() in DIALECTS[engine.dialect].hidden_columns:
+        with pytest.raises(rulegen.OptionError, match="Export a query"):
+            rules.to_sql("cases", engine.dialect, expression=True)
+    else:
+        queries += [f"SELECT {rules.to_sql('cases', engine.dialect, expression=True)} FROM cases"]
+    engine.load({"other": engine.text}, [{"other": "a"}])
+    for query in queries:
+        with pytest.raises(Exception, match=f"{ABSENT}|not present"):
+            engine.query(query)
+    if (engine.dialect, name) != ("postgres", "xmin"):  # which no table can have
+        engine.load({name: engine.text}, [{name: "a"}, {name: None}])
+        assert engine.answers(rules) == [(1, "r1"), (0, "else")]
 
 
 @pytest.mark.parametrize("name", ["prediction", "rule_id"])

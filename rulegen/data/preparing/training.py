@@ -17,7 +17,7 @@ from rulegen.data.parsing.styles import TEXT, type_option
 from rulegen.data.preparing.frames import Column, read_column
 from rulegen.data.preparing.identifiers import is_identifier, is_unique_text
 from rulegen.data.preparing.labels import NO_LABEL, check_weights, read_labels, read_weights
-from rulegen.data.reading import EXACT_INTEGERS, TypedTable, to_frame
+from rulegen.data.reading import TypedTable, to_frame
 from rulegen.data.scoring import require_frame
 from rulegen.data.sources.cells import folded
 from rulegen.data.sources.header import check_width
@@ -25,6 +25,7 @@ from rulegen.data.sources.source import Source, require_names
 from rulegen.data.threads import map_columns
 from rulegen.errors import DataError, OptionError, some_of
 from rulegen.files import PathLike
+from rulegen.limits import EXACT_INTEGERS
 from rulegen.notes import counted, note
 from rulegen.rules.model import Kind, Label
 

@@ -93,7 +93,7 @@ class Part(ABC):
     file: File
     schema: pa.Schema
     text_columns: frozenset[str] = frozenset()  # those that the format itself says are text
-    has_layout = False  # whether people arrange it by eye, with empty rows and totals
+    is_decorated = False  # whether people arrange it by eye, with empty rows and totals
     titles: Sequence[str] = ()  # the first cell of each row above the header
 
     @abstractmethod

@@ -15,8 +15,8 @@ from rulegen.notes import counted, note
 _TOTAL = re.compile(r"\s*((grand )?totals?|sum|summe|gesamt|totaal|totale):?\s*", re.IGNORECASE)
 
 
-class LayoutRows:
-    """Takes them out of batches, and counts them over all the files of one pass."""
+class Decorations:
+    """Takes such rows out of batches, and counts them over all the files of one pass."""
 
     def __init__(self, keep_empty_rows: bool) -> None:
         self._keep_empty_rows = keep_empty_rows

@@ -27,7 +27,7 @@ _LONGEST_CELL = 2**24
 
 
 class Delimited(Part):
-    has_layout = True
+    is_decorated = True
 
     def __init__(self, file: File, wanted: Collection[str]) -> None:
         csv.field_size_limit(max(csv.field_size_limit(), _LONGEST_CELL))

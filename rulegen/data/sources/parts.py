@@ -84,7 +84,7 @@ def _simplest(stored: pa.DataType) -> pa.DataType:
 class Workbook(Part):
     """One sheet: the one named, else the first of those that hold the most wanted names."""
 
-    has_layout = True
+    is_decorated = True
     _was_read = False
 
     def __init__(self, file: File, wanted: Collection[str], sheet: str | None) -> None:

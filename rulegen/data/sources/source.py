@@ -6,7 +6,7 @@ import sys
 import tempfile
 import weakref
 from collections import Counter
-from collections.abc import Collection, Iterable, Iterator, Mapping
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from contextlib import nullcontext
 from dataclasses import replace
 from pathlib import Path
@@ -16,7 +16,7 @@ from urllib.parse import unquote
 import pyarrow as pa
 
 from rulegen.data.sources.cells import Cells, File, Part, folded
-from rulegen.data.sources.decoration import LayoutRows
+from rulegen.data.sources.decoration import Decorations
 from rulegen.data.sources.header import check_width
 from rulegen.data.sources.parts import open_part
 from rulegen.data.sources.snapshot import snapshot
@@ -35,7 +35,8 @@ class Source:
     With `database`, a URL, the path is the name of a table in it, or in its `schema`.
 
     `wanted` names help to find the header, and a header that differs from one only by letter
-    case takes its spelling in `names`. `schema` has the header as it was written.
+    case takes its spelling in `names`. `schema` has the header as it was written. `files` are
+    those of another source of the same path, since a pipe can be read only once.
     """
 
     def __init__(
@@ -46,16 +47,20 @@ class Source:
         encoding: str | None = None,
         sheet: str | None = None,
         types: Mapping[str, str] | None = None,
-        missing: Iterable[str] = (),
+        missing: Iterable[str | float] | str | float | None = None,
         database: str | None = None,
         schema: str | None = None,
+        files: Sequence[File] = (),
         **unknown: object,
     ) -> None:
         for name in unknown:
             hint = suggest(name, _OPTIONS) or f" The options are {', '.join(_OPTIONS)}."
             raise OptionError(f"There is no reading option {name!r}.{hint}")
         self.name = "standard input" if str(path) == "-" else str(path)
-        self.missing = (missing,) if isinstance(missing, str) else tuple(map(str, missing))
+        _check_arguments(path, types)
+        if isinstance(missing, str) or not isinstance(missing, Iterable):
+            missing = [] if missing is None else [missing]
+        self.missing = tuple(map(str, missing))
         wanted = [*wanted, *(types or ())]
         if database is not None:
             self.name = f"table {self.name!r}"
@@ -64,7 +69,8 @@ class Source:
         elif schema is not None:
             raise OptionError("A schema is part of a database, so it needs one.")
         else:
-            self.parts = [open_part(f, wanted, sheet) for f in self._find_files(path, encoding)]
+            files = files or self._find_files(path, encoding)
+            self.parts = [open_part(file, wanted, sheet) for file in files]
         self.files = [part.file for part in self.parts]
         self._note_guesses(encoding)
         self.schema = self._shared_schema()
@@ -86,12 +92,12 @@ class Source:
 
     def cells(self, *, keep_empty_rows: bool = False) -> Iterator[Cells]:
         """Every row, in batches of a bounded size. There is at least one, and all have `schema`."""
-        layout, has_rows = LayoutRows(keep_empty_rows), False
+        decorations, has_rows = Decorations(keep_empty_rows), False
         for part in self.parts:
             batches = part.batches()
             # In a single column, an empty row is a gap.
-            if part.has_layout and len(part.schema) > 1:
-                batches = layout.remove(batches)
+            if part.is_decorated and len(part.schema) > 1:
+                batches = decorations.remove(batches)
             for batch in read_ahead(batches):
                 if len(batch.table):
                     has_rows = True
@@ -100,7 +106,7 @@ class Source:
             yield Cells(self.schema.empty_table(), self.name, ())
         if not self._was_read:
             self._was_read = True
-            layout.note()
+            decorations.note()
 
     def _note_guesses(self, encoding: str | None) -> None:
         """Once for the table, however many parts it has."""
@@ -189,6 +195,15 @@ class Source:
 def pop_reading(options: dict[str, Any]) -> dict[str, Any]:
     """Take the reading options out of a learner's keyword arguments."""
     return {name: options.pop(name) for name in _OPTIONS if name in options}
+
+
+def _check_arguments(path: object, types: object) -> None:
+    if not isinstance(path, str | os.PathLike):
+        raise OptionError(f"A file is given by its path, not as a {type(path).__name__}.")
+    if "://" in str(path):  # it is not repeated, since it may hold a password
+        raise OptionError("A URL is not a table. Give it as the database, with a table's name.")
+    if not isinstance(types, Mapping | None):
+        raise OptionError("types maps a column's name to its kind, as in {'zip': 'text'}.")
 
 
 def _unnamed(position: int) -> str:

@@ -41,8 +41,8 @@ class _Step:
 
 def to_sql(
     model: Model,
-    table: str,
-    dialect: str,
+    table: str = "data",
+    dialect: str = "sqlite",
     *,
     schema: str | None = None,
     view: str | None = None,
@@ -76,7 +76,7 @@ def to_sql(
         about=cases.comment_lines(model.comment),
         goal=comment_text(model.goal.name),
         view=view if view is None else qualified(engine, view, schema),
-        table=qualified(engine, table, schema),
+        table=_source(model, engine, qualified(engine, table, schema)),
         added=added,
         steps=query.steps,
         fired=query.fired,
@@ -89,6 +89,18 @@ def to_sql(
 def qualified(dialect: Dialect, table: str, schema: str | None) -> str:
     parts = [*(schema.split(".") if schema else ()), table]
     return ".".join(terms.name(dialect, part) for part in parts)
+
+
+def _source(model: Model, dialect: Dialect, table: str) -> str:
+    """The table, such that an absent input is an error even if it is named like `rowid`."""
+    for name in _named_like_hidden(model, dialect):
+        table = dialect.unhidden.format(table=table, name=dialect.name(name))
+    return table
+
+
+def _named_like_hidden(model: Model, dialect: Dialect) -> list[str]:
+    names = (column.name for column in model.used_inputs)
+    return [name for name in names if dialect.folded(name) in dialect.hidden_columns]
 
 
 class _Query:
@@ -180,10 +192,16 @@ def _expression(model: Model, dialect: Dialect, table: str) -> str:
 
     def cell(column: Input) -> str:
         quoted = terms.name(dialect, column.name)
-        if column.name.lower() == table.lower():  # or an absent column could mean the whole row
+        # Or an absent column could mean the whole row, or a function.
+        if column.name.lower() in (table.lower(), *dialect.bare_functions):
             return f"{terms.name(dialect, table)}.{quoted}"
         return dialect.unqualified_name(column.name) if dialect.unqualified_name else quoted
 
+    if hidden := _named_like_hidden(model, dialect):
+        raise OptionError(
+            f"In a bare expression, {dialect.title} would read its own {hidden[0]!r} if the table"
+            " had no such column. Export a query or a view, or rename the input."
+        )
     operands = cases.readings(model, dialect, cell)
     earlier: dict[str, str] = {}
     for decision in model.decisions:
@@ -202,16 +220,13 @@ def _expression(model: Model, dialect: Dialect, table: str) -> str:
 
 
 def _refuse_clashes(model: Model, dialect: Dialect, added: Sequence[str]) -> None:
-    def folded(name: str) -> str:
-        return name.lower() if dialect.ignores_name_case else name
-
     for column in model.inputs:
-        if folded(column.name) in added:
+        if (clash := dialect.folded(column.name)) in added:
             raise OptionError(
-                f"The input {column.name!r} clashes with the column {folded(column.name)} that"
-                " the query adds. Rename the input, or export a bare expression."
+                f"The input {column.name!r} clashes with the column {clash} that the query adds."
+                " Rename the input, or export a bare expression."
             )
-    _refuse_alike(dialect, "columns", (column.name for column in model.used_inputs), folded)
+    _refuse_alike(dialect, "columns", (column.name for column in model.used_inputs), dialect.folded)
     if dialect.ignores_trailing_spaces:
         for decision in model.decisions:
             names = (rule.name for rule in decision.all_rules)

@@ -20,6 +20,7 @@ from rulegen.rules.model import Model
 
 def evaluate(model: Model, batches: Iterable[Table], target: str | None = None) -> Evaluation:
     """Without labels, there is still each rule's coverage, and what has drifted."""
+    target = None if target is None else str(target)  # columns are named by text: 0 is "0"
     columns = {decision.name: decision.name for decision in model.decisions}
     wanted = target if target in columns else model.goal.name
     columns[wanted] = wanted if target is None else target
@@ -48,8 +49,3 @@ def evaluate(model: Model, batches: Iterable[Table], target: str | None = None) 
     )
     scored = next(reversed(recounted), wanted) if target is None else wanted
     return Evaluation(model, scored, columns[scored], recounted, figures, surprises)
-
-
-def recount(model: Model, batches: Iterable[Table], target: str | None = None) -> Model:
-    """The same rules, with their counts taken from these rows."""
-    return evaluate(model, batches, target).recounted()

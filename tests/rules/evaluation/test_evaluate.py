@@ -162,3 +162,8 @@ def test_bad_tables_are_refused():
         RULES.recount(table.drop(columns="y"))
     with pytest.raises(rulegen.DataError, match="more than 1,000 different"):
         RULES.evaluate(sample(2000).assign(y=range(2000)))
+
+
+def test_a_target_may_be_a_column_that_is_named_by_a_number():
+    rules = rulegen.parse("INPUT x NUMBER DECIDE d IF x < 5 THEN 'a' ELSE 'b'")
+    assert rules.evaluate(pd.DataFrame({"x": [1, 9], 0: ["a", "a"]}), 0).accuracy == 0.5

@@ -37,10 +37,16 @@ class Dialect:
     longest_name: int = 2**20
     name_encoding: str | None = None  # if `longest_name` counts bytes
     bad_name: str = r"\x00"  # matches names that the engine cannot hold
+    # Names, in lower case, that the engine would answer for itself if the table had no such column.
+    hidden_columns: tuple[str, ...] = ()
+    bare_functions: tuple[str, ...] = ()  # only where the name is not qualified
+    unhidden: str = "(SELECT * FROM {table})"  # the table without its hidden column {name}
     ignores_name_case: bool = True
     ignores_trailing_spaces: bool = False
-    is_boolean: str = (
-        ""  # a test of the type of `@`, if loading CSV can make booleans of yes and no
-    )
+    is_boolean: str = ""  # tests the type of `@`, if loading CSV makes booleans of yes and no
     misreads_number: Callable[[float], bool] | None = None
     is_tested: bool = True  # on the real engine
+
+    def folded(self, name: str) -> str:
+        """A column's name as the engine compares it."""
+        return name.lower() if self.ignores_name_case else name

@@ -70,4 +70,10 @@ DIALECT = Dialect(
     exact='{} COLLATE "binary"',
     layout="sql_duckdb.j2",
     is_boolean="typeof(@) = 'BOOLEAN'",
+    hidden_columns=("rowid",),
+    bare_functions=(
+        *("user", "current_user", "session_user", "current_role"),
+        *("current_schema", "current_catalog", "localtime", "localtimestamp"),
+        *("current_date", "current_time", "current_timestamp"),
+    ),
 )

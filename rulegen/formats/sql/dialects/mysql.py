@@ -65,4 +65,5 @@ DIALECT = Dialect(
     longest_name=64,
     bad_name=r"[\x00\U00010000-\U0010ffff]|[ \t-\r]\Z",
     ignores_trailing_spaces=True,
+    hidden_columns=("_rowid",),
 )

@@ -65,4 +65,5 @@ DIALECT = Dialect(
     longest_name=63,
     name_encoding="utf-8",
     ignores_name_case=False,
+    hidden_columns=("ctid", "xmin", "xmax", "cmin", "cmax", "tableoid"),
 )

@@ -51,4 +51,8 @@ DIALECT = Dialect(
     # array_sort keeps a step from being compiled as one method, in quadratic time and memory.
     long_step="LATERAL VIEW inline(array_sort(array(struct(\n{values}\n)))) {alias}",
     bad_name=r"\x00|\$\{",
+    bare_functions=(
+        *("user", "current_user", "session_user"),
+        *("current_date", "current_time", "current_timestamp"),
+    ),
 )

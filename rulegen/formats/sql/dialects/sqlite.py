@@ -88,4 +88,7 @@ DIALECT = Dialect(
     layout="sql_sqlite.j2",
     rule_id="fired.value",
     misreads_number=_may_misread,
+    hidden_columns=("rowid", "oid", "_rowid_"),
+    # Some builds give a subquery a NULL rowid, but USING takes only a real column.
+    unhidden="(SELECT s.* FROM {table} AS s LEFT JOIN (SELECT NULL AS {name}) USING ({name}))",
 )
