@@ -1,10 +1,6 @@
 """Reading, preparing and scoring files, beside pyarrow's reader and pandas' import."""
 
-import subprocess
-import sys
 import tempfile
-import time
-from collections.abc import Callable
 from functools import partial
 from pathlib import Path
 
@@ -12,6 +8,7 @@ import pyarrow as pa
 import pyarrow.csv
 
 from benchmarks.loans import loans
+from benchmarks.measuring import python, seconds
 from rulegen.data.preparing.training import prepare
 from rulegen.data.reading import read_table
 
@@ -29,21 +26,8 @@ DECIDE repaid
 """
 
 
-def best_time(work: Callable[[], object], runs: int = 3) -> float:
-    times = []
-    for _ in range(runs):
-        start = time.perf_counter()
-        work()
-        times.append(time.perf_counter() - start)
-    return min(times)
-
-
-def python(*arguments: object) -> None:
-    subprocess.run([sys.executable, *map(str, arguments)], check=True, stdout=subprocess.DEVNULL)
-
-
 def main() -> None:
-    importing = best_time(partial(python, "-c", "import pandas"))
+    importing = seconds(partial(python, "-c", "import pandas"))
     print(f'`python -c "import pandas"` takes {importing:.2f} s. Times are the best of three.\n')
     print(
         "| rows x 21 | pyarrow | `read_table` | ratio | `prepare` | `rulegen predict` | imports |"
@@ -55,10 +39,10 @@ def main() -> None:
         for rows in SIZES:
             table = loans(rows)
             pyarrow.csv.write_csv(pa.Table.from_pandas(table), data)
-            arrow = best_time(partial(pyarrow.csv.read_csv, data))
-            ours = best_time(partial(read_table, data))
-            preparing = best_time(partial(prepare, table, "repaid"))
-            scoring = best_time(partial(python, "-m", "rulegen", "predict", rules, data))
+            arrow = seconds(partial(pyarrow.csv.read_csv, data))
+            ours = seconds(partial(read_table, data))
+            preparing = seconds(partial(prepare, table, "repaid"))
+            scoring = seconds(partial(python, "-m", "rulegen", "predict", rules, data))
             print(
                 f"| {rows:,} | {arrow:.3f} s | {ours:.3f} s | {ours / arrow:.1f} "
                 f"| {preparing:.3f} s | {scoring:.2f} s | {scoring / importing:.1f} |"

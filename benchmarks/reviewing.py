@@ -5,11 +5,11 @@ that overlap freely, a fifth of whose tests take missing values.
 """
 
 import random
-import time
 from dataclasses import replace
 
 import rulegen
 from benchmarks.loans import loans
+from benchmarks.measuring import timed
 from rulegen.notes import quiet
 
 SIZES = (10, 100, 1_000, 10_000)
@@ -50,19 +50,18 @@ def without_middle_rule(rules):
     return replace(rules, decisions=(*rules.decisions[:-1], goal))
 
 
-def timed(work):
-    start = time.process_time()
-    result = work()
-    return result, f"{time.process_time() - start:.3f}"
+def once(work):
+    seconds, result = timed(work, repeats=1)
+    return result, f"{seconds:.3f}"
 
 
 def measure(rules, case):
-    _, explain = timed(lambda: str(rules.explain(case)))
-    _, ask = timed(lambda: consult(rules, case))
-    findings, check = timed(rules.check)
-    shorter, simplify = timed(rules.simplify)
-    edit, edit_time = timed(lambda: rules.diff(without_middle_rule(rules)))
-    proof, proof_time = timed(lambda: rules.diff(shorter))
+    _, explain = once(lambda: str(rules.explain(case)))
+    _, ask = once(lambda: consult(rules, case))
+    findings, check = once(rules.check)
+    shorter, simplify = once(rules.simplify)
+    edit, edit_time = once(lambda: rules.diff(without_middle_rule(rules)))
+    proof, proof_time = once(lambda: rules.diff(shorter))
     assert proof.agree is not False
     return [
         f"{rules.rule_count:,}",
@@ -77,7 +76,7 @@ def measure(rules, case):
 
 
 def main():
-    print("CPU seconds, from loaded rules.\n")
+    print("Seconds, from loaded rules.\n")
     print(
         "| file | rules | explain | ask | check | diff, one rule deleted | diff, simplified "
         "| simplify | conditions |"

@@ -8,7 +8,6 @@ three, after a first call that is shown apart. DuckDB returns only the predictio
 """
 
 import argparse
-import time
 from collections import Counter
 from collections.abc import Callable, Iterator
 from functools import partial
@@ -20,6 +19,7 @@ import pandas as pd
 import rulegen
 from benchmarks.c50 import run_c50
 from benchmarks.loans import loans
+from benchmarks.measuring import seconds, timed
 from rulegen.rules.model import Decision, Input, Kind, Op, Rule, Test
 
 TARGET = "repaid"
@@ -60,24 +60,13 @@ def random_rules(table: pd.DataFrame, count: int) -> rulegen.RuleSet:
     return rulegen.RuleSet(tuple(inputs), (Decision(TARGET, rules, Rule("else", (), "no")),))
 
 
-def seconds(work: Callable[[], object], repeats: int = 3) -> float:
-    times = []
-    for _ in range(repeats):
-        start = time.perf_counter()
-        work()
-        times.append(time.perf_counter() - start)
-    return min(times)
-
-
 def table_times(rules: rulegen.RuleSet, table: pd.DataFrame) -> list[str]:
     first = seconds(partial(rules.predict, table), repeats=1)
     ours = seconds(partial(rules.predict, table))
     with duckdb.connect() as connection:
         connection.register("loans", table)
         query = f"SELECT prediction FROM ({rules.to_sql('loans', 'duckdb').rstrip().rstrip(';')})"
-        start = time.perf_counter()
-        answers = connection.sql(query).to_arrow_table()
-        theirs = time.perf_counter() - start
+        theirs, answers = timed(lambda: connection.sql(query).to_arrow_table(), repeats=1)
         if theirs < 2:
             theirs = seconds(lambda: connection.sql(query).to_arrow_table())
     # SQL promises no order of rows.

@@ -4,20 +4,16 @@ python -m benchmarks.trees [DATA_FOLDER] [--only PART ...]
 """
 
 import argparse
-import threading
-import time
-from collections.abc import Callable, Iterable, Sequence
 from functools import partial
-from typing import Any
 
 import lightgbm
 import numpy as np
 import pandas as pd
-import psutil
 from sklearn.tree import DecisionTreeClassifier
 
 import rulegen
 from benchmarks.loans import loans
+from benchmarks.measuring import added_memory, show, timed
 from benchmarks.tables import peers, tables
 from rulegen.induction.settings import ALGORITHMS
 from rulegen.notes import quiet
@@ -92,19 +88,8 @@ def speed() -> None:
 
 
 def memory() -> None:
-    table, process, done = loans(ROWS), psutil.Process(), threading.Event()
-    resident = [process.memory_info().rss]
-
-    def watch() -> None:
-        while not done.wait(0.001):
-            resident.append(process.memory_info().rss)
-
-    watcher = threading.Thread(target=watch)
-    watcher.start()
-    cart(table, TARGET)
-    done.set()
-    watcher.join()
-    sizes = table.memory_usage(deep=True).sum(), max(resident) - resident[0]
+    table = loans(ROWS)
+    sizes = table.memory_usage(deep=True).sum(), added_memory(partial(cart, table, TARGET))
     header = ["the DataFrame, MB", "peak resident memory beyond it, MB"]
     show(f"CART on {ROWS:,} loans", header, [[f"{size / 1e6:.0f}" for size in sizes]])
 
@@ -133,21 +118,6 @@ def scaling() -> None:
         fits = (partial(grow, table, TARGET, exact=False) for grow in (cart, rulegen.grow))
         rows.append([name, *(f"{timed(fit, repeats=2)[0]:.3f}" for fit in fits)])
     show("Seconds by shape", ["table", "CART as above", "C4.5, pruned"], rows)
-
-
-def timed(work: Callable[[], Any], repeats: int = 3) -> tuple[float, Any]:
-    """The least of some times, and the result."""
-    times = []
-    for _ in range(repeats):
-        start = time.perf_counter()
-        result = work()
-        times.append(time.perf_counter() - start)
-    return min(times), result
-
-
-def show(title: str, header: Sequence[str], rows: Iterable[Sequence[str]]) -> None:
-    lines = ("| " + " | ".join(row) + " |" for row in (header, ["---"] * len(header), *rows))
-    print(f"### {title}\n", *lines, "", sep="\n", flush=True)
 
 
 def main() -> None:

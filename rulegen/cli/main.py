@@ -1,5 +1,7 @@
 """The `rulegen` command. Each subcommand is the function of its name in the module of its name."""
 
+import atexit
+import gc
 import signal
 import sys
 from importlib import import_module
@@ -27,6 +29,7 @@ COMMANDS = (
 )
 BAD_INPUT = 2
 INTERRUPTED = 130
+_OBJECTS_BETWEEN_COLLECTIONS = 200_000
 
 
 class _Commands(click.Group):
@@ -59,4 +62,8 @@ def rulegen() -> None:
 def main() -> None:
     # Unwinding on a kill lets draft and spill files be removed.
     signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
+    # Imports and compiling make millions of objects that last to the end. Searching them for
+    # cycles, again and again and once more on exit, would take a fifth of a short command's time.
+    gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
+    atexit.register(gc.freeze)
     rulegen()

@@ -49,12 +49,17 @@ class Fit:
     """How well one kind fits a column. The sets of distinct cells stop growing at a bound."""
 
     styles: tuple[str, ...]
-    values: set[str] = field(default_factory=set)
+    values: pa.Array = field(default_factory=lambda: pa.nulls(0, pa.string()))
     words: set[str] = field(default_factory=set)
     first_word: Example | None = None
     refuted: dict[str, Example] = field(default_factory=dict)  # by a cell that only its rival reads
     split: Example | None = None
     split_values: dict[str, object] = field(default_factory=dict)  # by style
+
+    def add_values(self, cells: pa.Array) -> None:
+        """They stay in Arrow: as Python strings they would outweigh a wide table."""
+        if len(self.values) < _MOST_VALUES:
+            self.values = pa.concat_arrays([self.values, cells[:_MOST_VALUES]]).unique()
 
     @property
     def standing(self) -> list[str]:
@@ -159,8 +164,8 @@ class Survey:
         """Rule the other kinds out, as these cells can be of no other."""
         fit = self.fits[kind]
         self.fits = {kind: fit}
-        if not self.is_stated and len(fit.values) < _MOST_VALUES:
-            fit.values.update(cells.unique().to_pylist())
+        if not self.is_stated:
+            fit.add_values(cells)
 
     def _add_cells(self, text: pa.Array, kinds: Sequence[Kind], place: Place) -> None:
         cells = self._noting_gaps(text.unique()).drop_null()
@@ -210,8 +215,7 @@ def _weigh(
     fit.words.update(words)
     if words and fit.first_word is None:
         fit.first_word = example(words[0])
-    if len(fit.values) < _MOST_VALUES:
-        fit.values.update(cells.filter(is_read)[:_MOST_VALUES].to_pylist())
+    fit.add_values(cells.filter(is_read))
     if not rival or len(words) == len(cells):
         return
     for style, values in readings.items():
