@@ -9,7 +9,7 @@ from importlib import import_module
 import click
 
 from rulegen.cli.console import show_error, showing_notes
-from rulegen.errors import RulegenError
+from rulegen.errors import RulegenError, suggest
 
 COMMANDS = (
     "learn",
@@ -42,6 +42,19 @@ class _Commands(click.Group):
         command: click.Command = getattr(import_module(f"rulegen.cli.{cmd_name}"), cmd_name)
         return command
 
+    def resolve_command(
+        self, ctx: click.Context, args: list[str]
+    ) -> tuple[str | None, click.Command | None, list[str]]:
+        if args[0] not in COMMANDS and not ctx.resilient_parsing:
+            ctx.fail(f"No such command {args[0]!r}.{suggest(args[0], COMMANDS)}")
+        return super().resolve_command(ctx, args)
+
+    def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
+        """Whole summaries, wrapped where click would cut them short."""
+        commands = filter(None, (self.get_command(ctx, name) for name in COMMANDS))
+        with formatter.section("Commands"):
+            formatter.write_dl([(str(c.name), c.get_short_help_str(200)) for c in commands])
+
     def invoke(self, ctx: click.Context) -> object:
         try:
             with showing_notes():
@@ -56,7 +69,10 @@ class _Commands(click.Group):
 @click.group(cls=_Commands, context_settings={"help_option_names": ["-h", "--help"]})
 @click.version_option(package_name="rulegen")
 def rulegen() -> None:
-    """Learn a few IF-THEN rules from a table, and run them as Python, SQL or a rule file."""
+    """Learn a few IF-THEN rules from a table, and run them as Python, SQL or a rule file.
+
+    Start with: rulegen learn DATA --target COLUMN -o FILE.rules
+    """
 
 
 def main() -> None:
