@@ -44,7 +44,8 @@ def main() -> None:
             seconds, accuracy, size, peak = fresh.submit(learned, rows).result()
         peer = run_c50(loans(rows), loans(TEST_ROWS, seed=1), "repaid")
         print(
-            f"| {rows:,} | {seconds:.2f} | {peer.fit_seconds:.1f} | {peer.fit_seconds / seconds:.1f} "
+            f"| {rows:,} | {seconds:.2f} | {peer.fit_seconds:.1f} "
+            f"| {peer.fit_seconds / seconds:.1f} "
             f"| {100 * accuracy:.2f} | {100 * peer.accuracy:.2f} "
             f"| {size:,} | {peer.conditions:,} | {peak:.2f} |",
             flush=True,

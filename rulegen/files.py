@@ -46,9 +46,11 @@ def write_text(path: PathLike, text: str) -> None:
 
 
 def check_outputs(outputs: Iterable[PathLike | None], *inputs: PathLike | None) -> None:
-    """`check_output` for each, and refuse two that name one file."""
+    """`check_output` for files that are saved beside a printed result. No two may be one file."""
     seen = set()
     for output in (given for given in outputs if given is not None):
+        if str(output) == "-":
+            raise OptionError("Standard output has the command's own result, so name a file.")
         check_output(output, *inputs)
         if Path(output).resolve() in seen:
             raise OptionError(f"{output} is named for two outputs. Give each its own file.")

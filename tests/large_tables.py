@@ -14,7 +14,7 @@ SAMPLE_ROWS = 1500
 
 @pytest.fixture
 def small_budgets(monkeypatch):
-    monkeypatch.setattr("rulegen.large.sample.MEMORY_CELLS", 1000)
+    monkeypatch.setattr("rulegen.api.loading.MEMORY_CELLS", 1000)
     monkeypatch.setattr("rulegen.large.sample.SAMPLE_ROWS", SAMPLE_ROWS)
 
 

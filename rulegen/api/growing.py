@@ -5,38 +5,33 @@ from __future__ import annotations
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import TYPE_CHECKING, Any, TypeAlias
+from typing import Any
 
 import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
 
+from rulegen.api.loading import AnyTable, Table, load_table, load_whole
 from rulegen.api.ruleset import Row, RuleSet
 from rulegen.data.bins.binned import Dataset
 from rulegen.data.bins.binning import bin_table
-from rulegen.data.preparing.training import Training, prepare
+from rulegen.data.preparing.training import Training
 from rulegen.data.sources.source import pop_reading
 from rulegen.errors import OptionError, check_target
 from rulegen.files import PathLike
 from rulegen.induction.nodes import Floats, Nodes
 from rulegen.induction.pruning import fit_nodes
 from rulegen.induction.routing import recounted
-from rulegen.induction.settings import Settings, settings_for, whole_number
+from rulegen.induction.settings import Settings, checked_seed, settings_for
 from rulegen.induction.weighing import ClassWeight, cases_of, weights_by_class
 from rulegen.induction.wording import Branch, branches_of, paths_of, preorder
 from rulegen.induction.working import column_scores, cut_scores, node_scores
-from rulegen.large.sample import Sample, load
+from rulegen.large.sample import Sample
 from rulegen.large.trees import grow_large
 from rulegen.notes import counted, progress
 from rulegen.rules.evaluation.result import Evaluation
 from rulegen.rules.model import ELSE_NAME, Counts, Decision, Label, Rule, tally
 from rulegen.rules.outline import TreeNode, outline_dot, outline_text
-
-if TYPE_CHECKING:
-    from pyspark.sql import DataFrame as SparkFrame
-
-Table = pd.DataFrame | PathLike | Training
-AnyTable: TypeAlias = "Table | Sample | SparkFrame"
 
 EXACT_ROWS = 10_000  # tables up to this size are searched exactly unless told otherwise
 
@@ -193,8 +188,10 @@ def grow(
     """
     check_target(target)
     reading = pop_reading(options)
-    settings, seed = settings_for(algorithm, **options), whole_number("seed", seed, 0, 2**64 - 1)
-    training = load(table, target, ignore=ignore, keep=keep, weights=weights, seed=seed, **reading)
+    settings, seed = settings_for(algorithm, **options), checked_seed(seed)
+    training = load_table(
+        table, target, ignore=ignore, keep=keep, weights=weights, seed=seed, **reading
+    )
     if isinstance(training, Sample):
         nodes, real_counts, layout = grow_large(training, settings, class_weight, seed)
         return Tree(nodes, layout, settings, streamed=real_counts)
@@ -222,25 +219,11 @@ def split_scores(
     options.pop("algorithm", None)
     reading = pop_reading(options)
     settings = settings_for("conditional", **{**options, "criterion": None})
-    dataset = _binned(as_training(table, target, ignore, keep, weights, **reading), settings)
+    dataset = _binned(load_whole(table, target, ignore, keep, weights, **reading), settings)
     cases = cases_of(dataset, weights_by_class(dataset, class_weight))
     if column is None:
         return column_scores(dataset, settings, cases)
     return cut_scores(dataset, settings, cases, column)
-
-
-def as_training(
-    table: Table,
-    target: str,
-    ignore: Iterable[str] = (),
-    keep: Iterable[str] = (),
-    weights: str | ArrayLike | None = None,
-    **reading: Any,
-) -> Training:
-    """A table that is already prepared passes through."""
-    if isinstance(table, Training):
-        return table
-    return prepare(table, target, ignore=ignore, keep=keep, weights=weights, **reading)
 
 
 def _binned(training: Training, settings: Settings) -> Dataset:

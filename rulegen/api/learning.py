@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike, NDArray
 
-from rulegen.api.growing import AnyTable
+from rulegen.api.loading import AnyTable, load_table
 from rulegen.api.ruleset import RuleSet
 from rulegen.api.validation import Trial, Validation, cross_validate, holdout
 from rulegen.data.preparing.training import Training
@@ -16,7 +16,7 @@ from rulegen.errors import check_target, some_of
 from rulegen.induction.folds import stratified_folds, stratified_share
 from rulegen.induction.weighing import ClassWeight
 from rulegen.large.fitting import LargeFit, outside
-from rulegen.large.sample import Sample, load
+from rulegen.large.sample import Sample
 from rulegen.notes import counted, note
 from rulegen.rules.model import Model
 from rulegen.simplify.fitting import Fit, request_for, with_counts
@@ -57,7 +57,7 @@ def learn(
     reading = pop_reading(options)
     budgets = max_rules, max_conditions, max_tests, min_rows
     request = request_for(algorithm, seed, *budgets, class_weight, costs, **options)
-    training = load(
+    training = load_table(
         table, target, ignore=ignore, keep=keep, weights=weights, seed=request.seed, **reading
     )
     fit = LargeFit(training, request) if isinstance(training, Sample) else Fit(training, request)
@@ -87,7 +87,7 @@ def size_curve(
     """
     reading = pop_reading(options)
     request = request_for(**options)
-    training = load(
+    training = load_table(
         table, target, ignore=ignore, keep=keep, weights=weights, seed=request.seed, **reading
     )
     if isinstance(training, Sample):

@@ -9,7 +9,8 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from rulegen.api.growing import Table, Tree, as_training, grow
+from rulegen.api.growing import Tree, grow
+from rulegen.api.loading import Table, load_whole
 from rulegen.data.preparing.training import Training
 from rulegen.data.sources.source import pop_reading
 from rulegen.errors import DataError, OptionError
@@ -165,7 +166,7 @@ def _so_many(mean: float, noun: str) -> str:
 
 def _job(table: Table, target: str, seed: int, options: dict[str, Any]) -> _Job:
     choices = {name: options.pop(name) for name in ("ignore", "keep", "weights") if name in options}
-    training = as_training(table, target, **choices, **pop_reading(options))
+    training = load_whole(table, target, **choices, **pop_reading(options))
     if len(training) < 2:
         raise DataError("One row is too few to hold any out.")
     return _Job(training, checked_seed(seed), options)

@@ -5,11 +5,10 @@ from typing import Any
 
 import click
 
-from rulegen.cli.budget_options import budget_options
 from rulegen.cli.console import json_option, show, show_json
-from rulegen.cli.options import source_options
-from rulegen.cli.tree_options import column_options, target_option, tree_options
-from rulegen.files import check_output
+from rulegen.cli.options.learning import budget_options, column_options, target_option, tree_options
+from rulegen.cli.options.reading import source_options
+from rulegen.files import check_outputs
 from rulegen.layout import aligned, percent
 
 
@@ -41,10 +40,10 @@ def curve(
 ) -> None:
     """Show the accuracy of lists of every size, and pick one."""
     from rulegen.api.learning import size_curve
-    from rulegen.large.sample import load
+    from rulegen.api.loading import load_table
 
-    check_output(output, data)
-    table = load(data, target, seed=growing.get("seed", 0), **columns, **reading)
+    check_outputs([output], data)
+    table = load_table(data, target, seed=growing.get("seed", 0), **columns, **reading)
     points = size_curve(table, target, **growing, **budgets)
     if pick is not None:
         points["chosen"] = points.index == points.index[points["conditions"] <= pick][-1]

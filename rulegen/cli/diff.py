@@ -5,16 +5,14 @@ from typing import Any
 import click
 
 from rulegen.cli.console import json_option, show_result
-from rulegen.cli.options import reading_options
+from rulegen.cli.options.reading import labels_option, reading_options
 
 
 @click.command()
 @click.argument("old")
 @click.argument("new")
 @click.argument("data", required=False)
-@click.option(
-    "-t", "--target", metavar="COLUMN", help="DATA's true labels. [the last decision's name]"
-)
+@labels_option
 @click.option("--exit-code", is_flag=True, help="Exit with 1 unless the two always agree.")
 @reading_options
 @json_option

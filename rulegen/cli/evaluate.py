@@ -5,19 +5,15 @@ from typing import Any
 import click
 
 from rulegen.cli.console import json_option, show_result
-from rulegen.cli.options import source_options
+from rulegen.cli.options.reading import labels_option, source_options
 from rulegen.files import write_text
 from rulegen.notes import counted, note
-
-target_option = click.option(
-    "-t", "--target", metavar="COLUMN", help="The true labels. [default: the decision's name]"
-)
 
 
 @click.command()
 @click.argument("file")
 @click.argument("data", required=False)
-@target_option
+@labels_option
 @click.option("--update-counts", is_flag=True, help="Replace the counts in FILE with DATA's.")
 @json_option
 @source_options

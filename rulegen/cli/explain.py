@@ -5,7 +5,7 @@ from typing import Any
 import click
 
 from rulegen.cli.console import json_option, show_result
-from rulegen.cli.options import reading_options
+from rulegen.cli.options.reading import reading_options
 from rulegen.errors import OptionError, some_of
 
 

@@ -4,10 +4,9 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from rulegen.cli.budget_options import budget_options
 from rulegen.cli.console import json_option, show, show_json
-from rulegen.cli.options import source_options
-from rulegen.cli.tree_options import column_options, target_option, tree_options
+from rulegen.cli.options.learning import budget_options, column_options, target_option, tree_options
+from rulegen.cli.options.reading import source_options
 from rulegen.errors import OptionError
 from rulegen.files import check_outputs, write_text
 from rulegen.layout import percent
@@ -46,7 +45,8 @@ def learn(
     """
     from rulegen.api import learning
     from rulegen.api.growing import grow
-    from rulegen.large.sample import Sample, load
+    from rulegen.api.loading import load_table
+    from rulegen.large.sample import Sample
 
     if output is not None and output.lower().endswith((".sql", ".py", ".html")):
         raise OptionError(
@@ -54,7 +54,7 @@ def learn(
             "give that to `rulegen export` or `rulegen report`."
         )
     check_outputs([output, report], data)
-    training = load(data, target, seed=growing.get("seed", 0), **columns, **reading)
+    training = load_table(data, target, seed=growing.get("seed", 0), **columns, **reading)
     options = growing | budgets
     rules = learning.learn(training, target, **options)
     if output is not None:

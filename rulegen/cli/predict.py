@@ -6,7 +6,7 @@ from typing import Any
 import click
 
 from rulegen.cli.console import show
-from rulegen.cli.options import source_options
+from rulegen.cli.options.reading import source_options
 from rulegen.files import check_output
 from rulegen.notes import printable
 

@@ -5,15 +5,14 @@ from typing import Any
 import click
 
 from rulegen.cli.console import deliver
-from rulegen.cli.evaluate import target_option
-from rulegen.cli.options import reading_options
+from rulegen.cli.options.reading import labels_option, reading_options
 from rulegen.files import check_output
 
 
 @click.command()
 @click.argument("file")
 @click.argument("data", required=False)
-@target_option
+@labels_option
 @click.option("-o", "--output", metavar="FILE", help="Write the page here, not to stdout.")
 @reading_options
 def report(

@@ -5,8 +5,8 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from rulegen.cli.console import json_option, show, show_json
-from rulegen.cli.options import source_options
-from rulegen.cli.tree_options import column_options, target_option, tree_options
+from rulegen.cli.options.learning import column_options, target_option, tree_options
+from rulegen.cli.options.reading import source_options
 from rulegen.errors import OptionError
 from rulegen.files import check_outputs, write_text
 from rulegen.layout import aligned, percent
@@ -46,15 +46,15 @@ def tree(
     Each algorithm is a row of settings, and any of them can be replaced by an option.
     """
     from rulegen.api.growing import grow, split_scores
+    from rulegen.api.loading import load_table
     from rulegen.data.preparing.training import Training, prepare
-    from rulegen.large.sample import load
 
     if dot == "-" and (as_json or working or cuts):
         raise OptionError("--dot - prints the graph alone. Give it a file to see the rest too.")
     check_outputs([output, None if dot == "-" else dot], data)
     tables = {}
     if not working and cuts is None:
-        training = load(data, target, seed=growing.get("seed", 0), **columns, **reading)
+        training = load_table(data, target, seed=growing.get("seed", 0), **columns, **reading)
     else:  # these are worked from the rows, so the table is never streamed
         training = prepare(data, target, **columns, **reading)
     if cuts is not None and isinstance(training, Training):

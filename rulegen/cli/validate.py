@@ -4,10 +4,9 @@ from typing import Any
 
 import click
 
-from rulegen.cli.budget_options import budget_options
 from rulegen.cli.console import json_option, show, show_json
-from rulegen.cli.options import source_options
-from rulegen.cli.tree_options import column_options, target_option, tree_options
+from rulegen.cli.options.learning import budget_options, column_options, target_option, tree_options
+from rulegen.cli.options.reading import source_options
 from rulegen.errors import OptionError
 from rulegen.layout import aligned, percent
 

@@ -5,21 +5,14 @@ from typing import Any
 import click
 
 from rulegen.cli.console import json_option, show_result
-from rulegen.cli.options import reading_options
+from rulegen.cli.options.reading import database_options, reading_options
 from rulegen.errors import OptionError
 
 
 @click.command()
 @click.argument("file")
 @click.argument("data", required=False)
-@click.option(
-    "--database",
-    metavar="URL",
-    help="Also run the query here, read-only: postgresql://USER@HOST/NAME, mysql://..., "
-    "sqlite:///FILE or duckdb:///FILE.",
-)
-@click.option("--table", metavar="NAME", help="The database's table to run it on.")
-@click.option("--schema", metavar="NAME", help="The schema that holds the table.")
+@database_options("Also run the query here, read-only")
 @reading_options
 @json_option
 def verify(

@@ -1,38 +1,28 @@
-"""Deciding whether a table is large, and the first pass over one that is."""
+"""The first pass over a large table: a sample of its rows, and what all of them show."""
 
-import os
-from collections.abc import Hashable, Iterable, Iterator, Mapping
+from collections.abc import Hashable, Iterator, Mapping
 from dataclasses import dataclass, replace
-from typing import Any
 
 import numpy as np
 import pandas as pd
 import pyarrow as pa
-from numpy.typing import ArrayLike, NDArray
+from numpy.typing import NDArray
 
 from rulegen.data.preparing.frames import Column, read_column
-from rulegen.data.preparing.training import Training, column_choices, prepare
+from rulegen.data.preparing.training import Training, prepare
 from rulegen.data.reading import to_frame
-from rulegen.data.sources.source import Source, require_names
-from rulegen.errors import DataError, OptionError, some_of
-from rulegen.induction.settings import whole_number
+from rulegen.errors import DataError, some_of
 from rulegen.large.census import MOST_TEXTS, Cells, Census
 from rulegen.large.coding import values_of
 from rulegen.large.drawing import Drawing, class_sizes
 from rulegen.large.passes import Batch, LargeTable
-from rulegen.large.spark_scoring import is_spark
-from rulegen.large.streamed import StreamedTable
 from rulegen.limits import MAX_CLASSES
 from rulegen.notes import counted, note
 from rulegen.rules.interpreter.columns import read_texts
 from rulegen.rules.model import Input, Kind
 from rulegen.simplify.sampling import MOST_ROWS
 
-# Fixed, and not read from the machine, so that a table gives the same rules on any.
-MEMORY_CELLS = 50_000_000
-SAMPLE_ROWS = (
-    MOST_ROWS * 99 // 100
-)  # chance will not take it past the rows that the simplifier fits
+SAMPLE_ROWS = MOST_ROWS * 99 // 100  # so that chance stays within the rows that are fitted
 SAMPLE_CELLS = 20_000_000
 
 
@@ -51,48 +41,7 @@ class Sample:
         return int(self.sizes.sum())
 
 
-def load(
-    table: Any,
-    target: str,
-    *,
-    ignore: Iterable[str] = (),
-    keep: Iterable[str] = (),
-    weights: str | ArrayLike | None = None,
-    seed: int = 0,
-    **reading: Any,
-) -> Training | Sample:
-    """As `prepare`, but a table of more than MEMORY_CELLS, or on Spark, gives a sample."""
-    if isinstance(table, Training | Sample):
-        return table
-    target = str(target)
-    special, ignored, kept = column_choices(target, ignore, keep, weights)
-    needed, seed = [*special, *kept], whole_number("seed", seed, 0, 2**64 - 1)
-    column = weights if isinstance(weights, str) else None
-    if isinstance(table, str | os.PathLike):
-        table, reading = Source(table, [*needed, *ignored], **reading), {}
-    large: LargeTable
-    if is_spark(table):
-        from rulegen.large.spark import SparkTable
-
-        if any(reading.values()) or weights is not column:
-            raise OptionError("A Spark DataFrame is read as it is, and its weights are a column.")
-        large = SparkTable(table)
-    # Whoever holds a weight for each row has the memory for the rows.
-    elif isinstance(table, Source) and weights is column and _is_large(table, ignored):
-        large = StreamedTable(table, set(ignored))
-    else:
-        return prepare(table, target, ignore=ignored, keep=kept, weights=weights, **reading)
-    require_names([*needed, *ignored, *large.names], large.names, large.name, may_repeat=ignored)
-    sample = _sampled(large, target, ignored, kept, column, seed)
-    pa.default_memory_pool().release_unused()  # or Arrow holds it all through the fit
-    return sample
-
-
-def _is_large(source: Source, ignored: list[str]) -> bool:
-    return source.estimate_rows() * len(set(source.names) - set(ignored)) > MEMORY_CELLS
-
-
-def _sampled(
+def sample_table(
     table: LargeTable,
     target: str,
     ignored: list[str],
@@ -100,6 +49,7 @@ def _sampled(
     weights: str | None,
     seed: int,
 ) -> Training | Sample:
+    """A `Training` if the table turns out so small that every row is drawn."""
     names = [name for name in table.names if name not in ignored]
     most = min(SAMPLE_ROWS, SAMPLE_CELLS // len(names))
     expected = class_sizes(target, table.preview(target, 10 * MAX_CLASSES))

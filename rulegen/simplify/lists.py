@@ -179,7 +179,7 @@ class Fitter:
     def relabel(self, current: DraftList) -> DraftList:
         """Give each rule the label that gains most on the rows that it decides."""
         positions = len(current.rules) + 1
-        sums = np.array([np.bincount(current.owner, gain, positions) for gain in self.gains])
+        sums = np.array([np.bincount(current.owner, gain, positions) for gain in self.gains], float)
         sums[[*(rule.label for rule in current.rules), current.otherwise], range(positions)] += 0.5
         *labels, otherwise = sums.argmax(axis=0).tolist()
         pairs = zip(current.rules, labels, strict=True)

@@ -24,3 +24,10 @@ def test_csv_is_never_written_under_a_parquet_name(tmp_path):
     result = CliRunner().invoke(rulegen, "predict a.rules rows.csv -o out.parquet.gz")
     assert result.exit_code == 2
     assert not (tmp_path / "out.parquet.gz").exists()
+
+
+@pytest.mark.parametrize("name", ["learn", "tree", "curve"])
+def test_a_dash_is_not_taken_for_a_file_to_save(name):
+    result = CliRunner().invoke(rulegen, f"{name} rows.csv -t x -o -")
+    assert result.exit_code == 2
+    assert "name a file" in result.stderr

@@ -8,9 +8,9 @@ import pytest
 from click.testing import CliRunner
 
 import rulegen
+from rulegen.api.loading import load_table
 from rulegen.cli.main import rulegen as command
 from rulegen.large.fitting import outside
-from rulegen.large.sample import load
 from tests.large_tables import counts_of, orders, write_parts
 
 pytestmark = pytest.mark.usefixtures("small_budgets")
@@ -45,7 +45,7 @@ def test_min_rows_holds_for_all_rows(folder):
 def test_accuracy_outside_the_sample_keeps_the_tables_class_shares(tmp_path):
     x = np.arange(20_000)
     table = pd.DataFrame({"x": x / 2, "label": np.where(x < 400, "rare", "usual")})
-    sample = load(write_parts(table, tmp_path / "parts"), "label")
+    sample = load_table(write_parts(table, tmp_path / "parts"), "label")
     rules = rulegen.parse("INPUT x NUMBER\nDECIDE label\nIF x < 100 THEN 'rare'\nELSE 'usual'")
     scores = outside(rules.recount(table), sample)
     rest = table[~table["x"].isin(sample.training.frame["x"])]

@@ -10,8 +10,9 @@ import pyarrow.parquet as pq
 import pytest
 
 import rulegen
+from rulegen.api.loading import load_table
 from rulegen.data.preparing.training import Training, prepare
-from rulegen.large.sample import Sample, load
+from rulegen.large.sample import Sample
 from tests.large_tables import SAMPLE_ROWS, orders, write_parts
 
 pytestmark = pytest.mark.usefixtures("small_budgets")
@@ -24,15 +25,15 @@ def inputs_of(training):
 
 def test_only_a_table_past_the_budget_is_streamed(tmp_path, monkeypatch):
     folder = write_parts(orders(2000), tmp_path / "orders")
-    monkeypatch.setattr("rulegen.large.sample.MEMORY_CELLS", 2000 * 5)
-    assert isinstance(load(folder, "outcome"), Sample)
-    assert isinstance(load(folder, "outcome", ignore=["price"]), Training)
+    monkeypatch.setattr("rulegen.api.loading.MEMORY_CELLS", 2000 * 5)
+    assert isinstance(load_table(folder, "outcome"), Sample)
+    assert isinstance(load_table(folder, "outcome", ignore=["price"]), Training)
 
 
 def test_sorted_rows_give_an_unbiased_sample_that_keeps_rare_classes(tmp_path):
     labels = np.repeat(["common", "rare", "single"], [ROWS - 201, 200, 1])
     table = pd.DataFrame({"x": np.arange(ROWS) / ROWS, "label": labels})
-    sample = load(write_parts(table, tmp_path / "sorted", 20), "label")
+    sample = load_table(write_parts(table, tmp_path / "sorted", 20), "label")
     training = sample.training
     assert len(training) == pytest.approx(SAMPLE_ROWS, rel=0.1)
     assert sample.sizes.tolist() == [ROWS - 201, 200, 1]
@@ -46,9 +47,9 @@ def test_sorted_rows_give_an_unbiased_sample_that_keeps_rare_classes(tmp_path):
 def test_the_seed_and_not_the_parts_decides_the_sample(tmp_path):
     table = orders(ROWS)
     one, many = (write_parts(table, tmp_path / str(parts), parts) for parts in (1, 40))
-    drawn = load(one, "outcome").training.frame
-    pd.testing.assert_frame_equal(load(many, "outcome").training.frame, drawn)
-    assert not load(one, "outcome", seed=1).training.frame.equals(drawn)
+    drawn = load_table(one, "outcome").training.frame
+    pd.testing.assert_frame_equal(load_table(many, "outcome").training.frame, drawn)
+    assert not load_table(one, "outcome", seed=1).training.frame.equals(drawn)
 
 
 def test_kinds_known_values_and_gaps_are_those_of_all_rows(tmp_path, caplog):
@@ -74,7 +75,7 @@ def test_kinds_known_values_and_gaps_are_those_of_all_rows(tmp_path, caplog):
     grade = pa.array(late(["low", "high"], "mid", "low")).dictionary_encode()
     columns["grade"] = pa.DictionaryArray.from_arrays(grade.indices, grade.dictionary, ordered=True)
     pq.write_table(pa.table(columns), path := tmp_path / "odd.parquet")
-    sample = load(path, "label")
+    sample = load_table(path, "label")
     assert "Left out 1 row with no label in 'label'." in caplog.messages
     assert inputs_of(sample.training) == inputs_of(prepare(path, "label"))
     assert rulegen.grow(sample, "label", max_depth=2).nodes.counts[0, -1] == ROWS - 1
@@ -83,10 +84,10 @@ def test_kinds_known_values_and_gaps_are_those_of_all_rows(tmp_path, caplog):
 def test_text_with_too_many_values_is_left_out_or_refused(tmp_path, monkeypatch, caplog):
     monkeypatch.setattr("rulegen.large.census.MOST_TEXTS", 4)
     folder = write_parts(orders(ROWS), tmp_path / "orders")
-    assert "region" not in [each.name for each in inputs_of(load(folder, "outcome").training)]
+    assert "region" not in [each.name for each in inputs_of(load_table(folder, "outcome").training)]
     assert "Left out 'region': in a large table" in caplog.text
     with pytest.raises(rulegen.DataError, match="Cannot keep 'region'"):
-        load(folder, "outcome", keep=["region"])
+        load_table(folder, "outcome", keep=["region"])
 
 
 @pytest.mark.parametrize(
@@ -104,12 +105,12 @@ def test_text_with_too_many_values_is_left_out_or_refused(tmp_path, monkeypatch,
 def test_bad_columns_are_refused(tmp_path, change, options, problem):
     folder = write_parts(orders(ROWS).assign(**change), tmp_path / "orders")
     with pytest.raises(rulegen.RulegenError, match=problem):
-        load(folder, "outcome", **options)
+        load_table(folder, "outcome", **options)
 
 
 def test_a_table_that_changes_between_passes_is_refused(tmp_path):
     table = orders(ROWS)
-    sample = load(write_parts(table, tmp_path / "orders", 1), "outcome")
+    sample = load_table(write_parts(table, tmp_path / "orders", 1), "outcome")
     table.assign(region="moon").to_parquet(tmp_path / "orders" / "part-00.parquet")
     with pytest.raises(rulegen.DataError, match=r"'region'.*must not change"):
         rulegen.grow(sample, "outcome")
@@ -120,7 +121,10 @@ def test_stated_types_and_unlabelled_parts_are_read_as_in_memory(tmp_path):
     table.loc[4000:, "outcome"] = None
     folder = write_parts(table, tmp_path / "orders", 3, "csv")
     types = {"code": "text", "outcome": "text", "region": "ordered:north,east,centre,west,south"}
-    sample, whole = load(folder, "outcome", types=types), prepare(folder, "outcome", types=types)
+    sample, whole = (
+        load_table(folder, "outcome", types=types),
+        prepare(folder, "outcome", types=types),
+    )
     assert inputs_of(sample.training) == inputs_of(whole)
     assert rulegen.grow(sample, "outcome").to_rules() == rulegen.grow(whole, "outcome").to_rules()
     assert sum(rule.rows for rule in rulegen.learn(sample, "outcome").goal.all_rules) == 4000

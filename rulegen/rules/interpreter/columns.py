@@ -132,8 +132,8 @@ def distinct_cells(cells: Cells) -> tuple[Codes, list[Any]]:
 
         # Among mixed objects, hashing would take True for 1.
         if infer_dtype(cells) in ("date", "datetime", "boolean", "integer", "floating", "empty"):
-            codes, uniques = factorize(cells.to_numpy())
-            return codes + 1, [None, *uniques]
+            places, uniques = factorize(cells.to_numpy())
+            return places + 1, [None, *uniques]
         return np.arange(len(cells)), cells.tolist()
     try:
         encoded = array.dictionary_encode().unify_dictionaries().combine_chunks()

@@ -126,7 +126,9 @@ class _ArrayStage:
             for table in self.stage.tables
         ]
 
-    def first_holding(self, places: dict[str, Numbers], rows: slice | Positions, count: int) -> Any:
+    def first_holding(
+        self, places: dict[str, Numbers], rows: slice | NDArray[np.intp], count: int
+    ) -> Any:
         """For each of the rows, its first rule that holds; the number of rules if none does."""
         masks = np.repeat(self._as_words([self.stage.everything]), count, axis=0)
         for column, finder, table in self.tables:

@@ -1,6 +1,6 @@
 """Why one case gets its answer, as text and as plain data."""
 
-from collections.abc import Collection, Mapping
+from collections.abc import Collection
 from contextlib import suppress
 from functools import cached_property
 from typing import Any
@@ -35,7 +35,7 @@ class Explainer:
     def __init__(self, model: Model) -> None:
         self.model = model
 
-    def explain(self, row: Mapping[str, Any]) -> "Explanation":
+    def explain(self, row: Any) -> "Explanation":
         if hasattr(row, "columns") or not hasattr(row, "items"):
             raise OptionError(
                 "explain takes one case: a mapping from column to value, or `table.iloc[0]`."

@@ -1,17 +1,14 @@
 """The options of every command that reads a table."""
 
 import re
-from collections.abc import Callable
 from functools import wraps
 from typing import Any
 
 import click
 
+from rulegen.cli.options import Command, Decorator, gathered
 from rulegen.errors import OptionError
 from rulegen.files import check_output
-
-Command = Callable[..., Any]
-Decorator = Callable[[Command], Command]
 
 
 def _parse_types(_: click.Context, __: click.Parameter, given: tuple[str, ...]) -> dict[str, str]:
@@ -45,40 +42,25 @@ _OPTIONS: dict[str, Decorator] = {
 }
 
 
-def gathered(argument: str, options: dict[str, Decorator]) -> Decorator:
-    """A decorator that adds the options, and passes those that were given as one dict."""
-
-    def decorate(command: Command) -> Command:
-        @wraps(command)
-        def with_dict(**named: Any) -> Any:
-            values = {name: named.pop(name) for name in options}
-            given = {name: value for name, value in values.items() if value not in (None, (), {})}
-            return command(**named, **{argument: given})
-
-        decorated: Command = with_dict
-        for option in reversed(options.values()):
-            decorated = option(decorated)
-        return decorated
-
-    return decorate
+reading_options = gathered("reading", _OPTIONS)
+labels_option = click.option(
+    "-t", "--target", metavar="COLUMN", help="The true labels. [default: the decision's name]"
+)
 
 
-def reading_options(command: Command) -> Command:
-    """Add the options, and pass those that were given as one argument, `reading`."""
-    return gathered("reading", _OPTIONS)(command)
+def database_options(purpose: str) -> Decorator:
+    """--database, --table and --schema. `purpose` starts the help of the first."""
+    urls = "postgresql://USER@HOST/NAME, mysql://..., sqlite:///FILE or duckdb:///FILE"
+    database = click.option("--database", metavar="URL", help=f"{purpose}: {urls}.")
+    table = click.option("--table", metavar="NAME", help="The database's table or view.")
+    schema = click.option("--schema", metavar="NAME", help="The schema that holds the table.")
+    return lambda command: database(table(schema(command)))
 
 
-def source_options(command: Callable[..., Any]) -> Callable[..., Any]:
+def source_options(command: Command) -> Command:
     """`reading_options`, and a database's table that may stand in for the argument `data`."""
 
-    @click.option(
-        "--database",
-        metavar="URL",
-        help="Read a table from here in place of DATA: postgresql://USER@HOST/NAME, mysql://..., "
-        "sqlite:///FILE or duckdb:///FILE.",
-    )
-    @click.option("--table", metavar="NAME", help="The database's table or view.")
-    @click.option("--schema", metavar="NAME", help="The schema that holds the table.")
+    @database_options("Read a table from here in place of DATA")
     @wraps(command)
     def with_source(
         data: str | None, database: str | None, table: str | None, schema: str | None, **named: Any

@@ -66,9 +66,26 @@ _GROWING = [
     _option("bins", "The most bins for a number or date. The default is 255.", type=int),
     _option("exact", "Search every cut, and not only those between bins.", is_flag=True),
 ]
+_COST = click.option(
+    "--cost",
+    "costs",
+    type=(str, str, float),
+    multiple=True,
+    callback=lambda _, __, given: {(actual, guess): cost for actual, guess, cost in given},
+    metavar="ACTUAL PREDICTED COST",
+    help="What one kind of error costs; the others cost 1. Repeatable.",
+)
+_BUDGETS = [
+    _option("max_rules", "The most rules, not counting the ELSE.", type=int),
+    _option("max_conditions", "The most conditions in all the rules.", type=int),
+    _option("max_tests", "The most tests in one rule.", type=int),
+    _option("min_rows", "The fewest training rows that a rule may decide.", type=int),
+    ("costs", _COST),
+]
 
 target_option = click.option(
     "-t", "--target", required=True, metavar="COLUMN", help="The column to predict."
 )
 column_options = gathered("columns", dict(_COLUMNS))  # the arguments of `prepare`
 tree_options = gathered("growing", dict(_GROWING))  # those of `grow` and `learn`
+budget_options = gathered("budgets", dict(_BUDGETS))  # those of `learn` alone

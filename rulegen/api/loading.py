@@ -1,0 +1,84 @@
+"""From whatever table a user names to rows to learn from: all of them, or a sample of many."""
+
+import os
+from collections.abc import Iterable
+from typing import TYPE_CHECKING, Any, TypeAlias
+
+import pandas as pd
+import pyarrow as pa
+from numpy.typing import ArrayLike
+
+from rulegen.data.preparing.training import Training, column_choices, prepare
+from rulegen.data.sources.source import Source, require_names
+from rulegen.errors import OptionError
+from rulegen.files import PathLike
+from rulegen.induction.settings import checked_seed
+from rulegen.large.passes import LargeTable
+from rulegen.large.sample import Sample, sample_table
+from rulegen.large.spark_scoring import is_spark
+from rulegen.large.streamed import StreamedTable
+
+if TYPE_CHECKING:
+    from pyspark.sql import DataFrame as SparkFrame
+
+Table = pd.DataFrame | PathLike | Training
+AnyTable: TypeAlias = "Table | Sample | SparkFrame"
+
+
+# Fixed, and not read from the machine, so that a table gives the same rules on any.
+MEMORY_CELLS = 50_000_000
+
+
+def load_whole(
+    table: Table,
+    target: str,
+    ignore: Iterable[str] = (),
+    keep: Iterable[str] = (),
+    weights: str | ArrayLike | None = None,
+    **reading: Any,
+) -> Training:
+    """Every row, in memory. A table that is already prepared passes through."""
+    if isinstance(table, Training):
+        return table
+    return prepare(table, target, ignore=ignore, keep=keep, weights=weights, **reading)
+
+
+def load_table(
+    table: Any,
+    target: str,
+    *,
+    ignore: Iterable[str] = (),
+    keep: Iterable[str] = (),
+    weights: str | ArrayLike | None = None,
+    seed: int = 0,
+    **reading: Any,
+) -> Training | Sample:
+    """As `load_whole`, but a table of more than MEMORY_CELLS, or on Spark, gives a sample."""
+    if isinstance(table, Training | Sample):
+        return table
+    target = str(target)
+    special, ignored, kept = column_choices(target, ignore, keep, weights)
+    needed, seed = [*special, *kept], checked_seed(seed)
+    column = weights if isinstance(weights, str) else None
+    if isinstance(table, str | os.PathLike):
+        table, reading = Source(table, [*needed, *ignored], **reading), {}
+    large: LargeTable
+    if is_spark(table):
+        from rulegen.large.spark import SparkTable
+
+        if any(reading.values()) or weights is not column:
+            raise OptionError("A Spark DataFrame is read as it is, and its weights are a column.")
+        large = SparkTable(table)
+    # Whoever holds a weight for each row has the memory for the rows.
+    elif isinstance(table, Source) and weights is column and _is_large(table, ignored):
+        large = StreamedTable(table, set(ignored))
+    else:
+        return prepare(table, target, ignore=ignored, keep=kept, weights=weights, **reading)
+    require_names([*needed, *ignored, *large.names], large.names, large.name, may_repeat=ignored)
+    sample = sample_table(large, target, ignored, kept, column, seed)
+    pa.default_memory_pool().release_unused()  # or Arrow holds it all through the fit
+    return sample
+
+
+def _is_large(source: Source, ignored: list[str]) -> bool:
+    return source.estimate_rows() * len(set(source.names) - set(ignored)) > MEMORY_CELLS
