@@ -117,7 +117,8 @@ def write_inputs(shape: str, size: int) -> None:
     if shape == RULES:
         rules = random_rules(table, size).recount(table)
     else:
-        rules = rulegen.grow(table, TARGET, algorithm="cart", max_depth=4).to_rules()
+        # From the same number of rows at each size, so that the rule file does not grow with them.
+        rules = rulegen.grow(table[:3_000], TARGET, algorithm="cart", max_depth=4).to_rules()
     rules.save("model.rules")
 
 
@@ -147,7 +148,8 @@ def forked(work: Callable[..., Any], *arguments: object) -> Any:
 
 def jobs_for(shape: str) -> list[str]:
     if shape == RULES:
-        return ON_RULES_ALONE + ON_BOTH
+        # Ask for it with --jobs. It takes minutes, as rows made for each rule meet all the rules.
+        return [job for job in ON_RULES_ALONE + ON_BOTH if job != "verify"]
     return [job for job in ON_TABLES_ALONE + ON_BOTH if shape == "rows" or job not in ONLY_BY_ROWS]
 
 

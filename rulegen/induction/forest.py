@@ -1,7 +1,7 @@
 """A random forest from the same grower: the simplifier's teacher, and its source of candidates."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
@@ -10,35 +10,53 @@ from numpy.typing import NDArray
 from rulegen.data.bins.binned import Dataset
 from rulegen.induction.folds import content_order
 from rulegen.induction.grower import grower_for
-from rulegen.induction.nodes import Codes, Floats, Nodes
+from rulegen.induction.nodes import Codes, Floats, Ints, Nodes
 from rulegen.induction.routing import route
 from rulegen.induction.settings import Settings
 from rulegen.induction.weighing import cases_of
-from rulegen.kernels import in_parallel, thread_count
+from rulegen.kernels import in_parallel, kernel, thread_count
 
 _FEW_VALUES = 4
 _LEAST_BLOCK, _MOST_BLOCK = 2**12, 2**15  # rows that one thread predicts at a time
 
 
+class _Voter:
+    """A tree with only the class shares that its leaves have. Of many classes, most are absent."""
+
+    def __init__(self, tree: Nodes, undrawn: NDArray[np.intp]) -> None:
+        self.undrawn = undrawn  # the rows that it did not see
+        weights, totals = tree.weights, tree.weights.sum(axis=1)
+        self.prior = (weights[0] / totals[0]).astype(np.float32)
+        leaves, labels = np.nonzero((weights > 0) & tree.is_leaf[:, None])
+        self._splits = replace(tree, counts=np.empty((len(tree), 0)))
+        self._starts = leaves.searchsorted(np.arange(len(tree) + 1))
+        self._labels = labels.astype(np.int32)
+        self._shares = (weights[leaves, labels] / totals[leaves]).astype(np.float32)
+
+    def vote(self, codes: Codes, rows: NDArray[np.intp], total: NDArray[np.float32]) -> None:
+        """Add the shares in the leaves that these rows reach to their rows of `total`."""
+        leaves = route(self._splits, codes.take(rows, axis=0))
+        _add_shares(total, rows, leaves, self._starts, self._labels, self._shares)
+
+
 @dataclass(frozen=True, eq=False)
 class Forest:
-    trees: list[Nodes]
+    trees: list[Nodes]  # those that were kept whole
     dataset: Dataset  # what it was grown on
-    undrawn: list[NDArray[np.intp]]  # for each tree, the rows that it did not see
+    voters: list[_Voter]
 
     def probabilities(self, codes: Codes) -> NDArray[np.float32]:
         """[row, class]: the mean over trees of the class shares in the row's leaf."""
-        shares = self._shares
         total = np.zeros((len(codes), len(self.dataset.classes)), np.float32)
         block = min(max(-(-len(codes) // thread_count()), _LEAST_BLOCK), _MOST_BLOCK)
 
         def add_block(start: int) -> None:
-            rows = slice(start, start + block)
-            for tree, share in zip(self.trees, shares, strict=True):
-                total[rows] += share.take(route(tree, codes[rows]), axis=0)
+            rows = np.arange(start, min(start + block, len(codes)))
+            for voter in self.voters:
+                voter.vote(codes, rows, total)
 
         in_parallel(add_block, range(0, len(codes), block))
-        total /= len(self.trees)
+        total /= len(self.voters)
         return total
 
     @cached_property
@@ -49,16 +67,11 @@ class Forest:
         """
         total = np.zeros((len(self.dataset), len(self.dataset.classes)), np.float32)
         votes = np.zeros((len(total), 1), np.float32)
-        for tree, share, rows in zip(self.trees, self._shares, self.undrawn, strict=True):
-            total[rows] += share.take(route(tree, self.dataset.codes.take(rows, axis=0)), axis=0)
-            votes[rows] += 1
-        prior = np.mean([share[0] for share in self._shares], axis=0)
+        for voter in self.voters:
+            voter.vote(self.dataset.codes, voter.undrawn, total)
+            votes[voter.undrawn] += 1
+        prior = np.mean([voter.prior for voter in self.voters], axis=0)
         return np.where(votes > 0, total / np.maximum(votes, 1), prior).astype(np.float32)
-
-    @cached_property
-    def _shares(self) -> list[NDArray[np.float32]]:
-        weights = (tree.weights for tree in self.trees)
-        return [(each / each.sum(axis=1, keepdims=True)).astype(np.float32) for each in weights]
 
 
 def grow_forest(
@@ -68,8 +81,12 @@ def grow_forest(
     weights: Floats | None = None,
     seed: int = 0,
     min_leaf: int = 1,
+    kept: int | None = None,
 ) -> Forest:
-    """Two-way Gini trees, each on a resample of the rows and a few random columns at each node."""
+    """Two-way Gini trees, each on a resample of the rows and a few random columns at each node.
+
+    All of them vote, but only the first `kept` stay whole, with a count of each class at each node.
+    """
     cases, width = cases_of(dataset, weights), len(dataset.features)
     grower = grower_for(dataset, Settings("gini", "subsets", min_leaf=min_leaf), cases)
     grower.plan["tries"] = max(math.ceil(math.sqrt(width)), min(math.ceil(width / 3), 16))
@@ -77,7 +94,7 @@ def grow_forest(
     order = content_order(dataset)
     order = order[cases["copies"][order] > 0]
 
-    def grow_tree(number: int) -> tuple[Nodes, NDArray[np.intp]]:
+    def grow_tree(number: int) -> tuple[Nodes | None, _Voter]:
         random = np.random.default_rng([seed, number])
         draws = np.bincount(order[random.integers(len(order), size=len(order))], None, len(cases))
         resampled = cases.copy()
@@ -85,7 +102,23 @@ def grow_forest(
         resampled["copies"] *= draws > 0
         plan = grower.plan.copy()
         plan["random"] = random.integers(2**62) * 2 + 1
-        return grower.grow_by(plan, dataset.codes, resampled), np.flatnonzero(draws == 0)
+        tree = grower.grow_by(plan, dataset.codes, resampled)
+        is_kept = kept is None or number < kept
+        return tree if is_kept else None, _Voter(tree, np.flatnonzero(draws == 0))
 
     grown = in_parallel(grow_tree, range(trees))
-    return Forest([tree for tree, _ in grown], dataset, [rows for _, rows in grown])
+    return Forest([tree for tree, _ in grown if tree], dataset, [voter for _, voter in grown])
+
+
+@kernel
+def _add_shares(
+    total: NDArray[np.float32],
+    rows: NDArray[np.intp],
+    leaves: Ints,
+    starts: NDArray[np.intp],
+    labels: Ints,
+    shares: NDArray[np.float32],
+) -> None:
+    for at in range(len(rows)):
+        for entry in range(starts[leaves[at]], starts[leaves[at] + 1]):
+            total[rows[at], labels[entry]] += shares[entry]

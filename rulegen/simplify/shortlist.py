@@ -95,8 +95,10 @@ def _course_for(
     is_whole = sample is dataset
     first_tree = fit_nodes(sample, settings, seed=seed)
     progress("Growing more trees")
-    forest = grow_forest(sample, 32 if is_whole else 12, seed=seed, min_leaf=1 if is_whole else 5)
-    trees = [first_tree, *forest.trees[: _SEARCHES * _TREES_PER_SEARCH - 1]]
+    size, min_leaf = (32, 1) if is_whole else (12, 5)
+    kept = _SEARCHES * _TREES_PER_SEARCH - 1
+    forest = grow_forest(sample, size, seed=seed, min_leaf=min_leaf, kept=kept)
+    trees = [first_tree, *forest.trees]
 
     plain = plain_lesson(dataset, regrets)
     strict = _Course(plain, _paths(plain, dataset, trees), worst_loss(plain), patience=30)

@@ -20,6 +20,7 @@ Row = dict[str, Value | None]
 
 _UNSEEN = "(unseen)"
 _MOST_SETTINGS = 3
+_FEW_MEMBERS = 32  # of more texts, so many are tried in every rule and with near misses
 
 
 class _Setting(NamedTuple):
@@ -33,6 +34,7 @@ def made_rows(model: Model) -> Iterator[Row]:
     """Rows of the inputs that the rules read."""
     space, inputs = Space(model), {column.name: column for column in model.used_inputs}
     search, settings = space.new_search(), _settings(space)
+    tried: set[Test] = set()  # the paths of a tree repeat their tests
     yield dict.fromkeys(inputs)
     for rules in space.lists[0]:
         for position, rule in enumerate(rules.decision.all_rules):
@@ -45,8 +47,9 @@ def made_rows(model: Model) -> Iterator[Row]:
                 (test.column, probe)
                 for test in rule.tests
                 if test.column in inputs
-                for probe in (None, *_probes(test, inputs[test.column]))
+                for probe in (None, *_probes(test, inputs[test.column], test not in tried))
             )
+            tried.update(rule.tests)
             for box in boxes or [rules.boxes[position]]:
                 reaching = _row_in(space, box, MISSING)
                 yield from (reaching, _row_in(space, box, 0))
@@ -77,14 +80,18 @@ def _row_in(space: Space, box: Box, preferred: int) -> Row:
     return row
 
 
-def _probes(test: Test, column: Input) -> Iterator[Value]:
+def _probes(test: Test, column: Input, is_new: bool) -> Iterator[Value]:
     if column.kind is Kind.BOOLEAN:
         yield from (False, True)
     elif column.kind is Kind.NUMBER:
         yield math.nan
     elif column.kind is not Kind.DATE:
         yield from ("", _UNSEEN)
-    for constant in test.values:
+    # Every number is tried with its neighbours, as each is rounded in its own way.
+    few = _FEW_MEMBERS if column.kind is Kind.TEXT else len(test.values)
+    if is_new:
+        yield from test.values[few:]
+    for constant in test.values[:few]:
         yield constant
         if isinstance(constant, float):
             yield from (math.nextafter(constant, -math.inf), math.nextafter(constant, math.inf))

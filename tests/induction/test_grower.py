@@ -112,4 +112,9 @@ def test_a_forest_beats_its_trees_and_depends_only_on_its_seed():
     unseen = (forest.out_of_bag.argmax(axis=1) == fitted.labels).mean()
     assert unseen == pytest.approx((chances.argmax(axis=1) == fresh.labels).mean(), abs=0.04)
     assert grow_forest(fitted.take(np.arange(1000)[::-1]), 32).trees == forest.trees
+    lean = grow_forest(fitted, 32, kept=2)
+    assert lean.trees == forest.trees[:2]
+    leaves = np.array([tree.weights[route(tree, fresh.codes)] for tree in forest.trees])
+    shares = leaves / leaves.sum(axis=2, keepdims=True)
+    assert lean.probabilities(fresh.codes) == pytest.approx(shares.mean(axis=0), abs=1e-5)
     assert grow_forest(fitted, 1, seed=1).trees[0] != forest.trees[0]

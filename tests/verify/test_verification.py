@@ -85,6 +85,15 @@ def test_an_export_that_does_not_run_is_a_problem(monkeypatch):
     assert result.problems == ["Python failed: 'predict'"]
 
 
+def test_made_rows_hold_each_member_of_a_long_list_once_however_often_it_is_tested():
+    shops = [f"shop{number}" for number in range(1000)]
+    rules = [f"IF shop IN {tuple(shops)} AND x <= {cut} THEN {cut}" for cut in range(5)]
+    model = rulegen.parse(f"INPUT shop TEXT INPUT x NUMBER DECIDE d {' '.join(rules)} ELSE 9")
+    made = [row["shop"] for row in made_rows(model)]
+    assert set(shops) <= set(made)
+    assert len(made) < 2 * len(shops)
+
+
 def test_made_rows_reach_every_rule_that_any_row_reaches():
     for seed in range(60):
         rng = random.Random(seed)

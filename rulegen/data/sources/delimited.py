@@ -51,14 +51,16 @@ class Delimited(Part):
     def batches(self) -> Iterator[Cells]:
         with self.file.open_text() as stream:
             line = 1 + len(list(islice(stream, self.header_lines)))
-            while block := stream.read(BLOCK_CHARACTERS):
+            # Each column of each block has a fixed cost, so wide files take longer blocks.
+            size = BLOCK_CHARACTERS * min(1 + len(self.schema) // 1000, 4)
+            while block := stream.read(size):
                 block += stream.readline()
-                if len(block) < BLOCK_CHARACTERS:  # blank lines at the end are not rows
+                if len(block) < size:  # blank lines at the end are not rows
                     block = block.rstrip("\r\n")
                 if not block:
                     return
                 parsed = self._parse_regular(block, line)
-                if parsed is None and len(block) >= BLOCK_CHARACTERS and block.count('"') % 2:
+                if parsed is None and len(block) >= size and block.count('"') % 2:
                     block += _up_to_closing_quote(stream)
                     parsed = self._parse_regular(block, line)
                 cells, line = parsed or self._parse_carefully(block, stream, line)

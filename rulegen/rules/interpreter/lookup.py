@@ -74,11 +74,15 @@ class Stage:
         scale = self.scales[column]
         missing = self.everything
         flips: dict[float, int] = defaultdict(int, {-math.inf: self.everything})
-        for bit, tests in tests_by_bit.items():
+        # The paths of a tree repeat their tests, which may list thousands of values.
+        bits_by_tests: dict[tuple[Test, ...], int] = defaultdict(int)
+        for bit, own in tests_by_bit.items():
+            bits_by_tests[tuple(own)] |= bit
+        for tests, bits in bits_by_tests.items():
             if not all(test.or_missing or test.op is Op.MISSING for test in tests):
-                missing ^= bit
+                missing ^= bits
             for edge in _ends([span for test in tests for span in _failing(test, scale)]):
-                flips[edge] ^= bit
+                flips[edge] ^= bits
         edges = sorted(flips)
         return Lookup(column, edges, [missing, *accumulate(map(flips.__getitem__, edges), xor)])
 
