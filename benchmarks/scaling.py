@@ -174,7 +174,8 @@ def warm_up() -> None:
     write_inputs("rows", 200)
     for job in COMMANDS | FUNCTIONS:
         measure(job)
-    rulegen.learn(many_values(500)[:10_000], TARGET, max_rules=1)
+    for fit in (rulegen.learn, rulegen.grow, rulegen.split_scores):
+        fit(many_values(500)[:10_000], TARGET)
 
 
 def main() -> None:
