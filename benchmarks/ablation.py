@@ -32,7 +32,6 @@ VARIANTS = {
     "all shakes": patch.multiple(shortlist, _SHAKES=0, _FINAL_SHAKES=0),
     "the shake that drops a test": without_shake("_widen"),
     "the shake that moves a rule down": without_shake("_demote"),
-    "the shake that shields": without_shake("_shield"),
     "the teacher": patch.object(shortlist, "forest_lesson", no_teacher),
 }
 

@@ -82,7 +82,7 @@ def size_curve(
 ) -> pd.DataFrame:
     """Lists from the empty one to some too long, each with its accuracy. The options are `learn`'s.
 
-    `rule_set` holds the list, and `chosen` marks the size that the data supports best. The
+    `rule_set` holds the list, and `chosen` marks the one that `learn` gives. The
     held-out accuracy is that of lists at the same price, learned without the rows that score them.
     """
     reading = pop_reading(options)
@@ -126,7 +126,7 @@ def _curve(fit: Fit, models: list[Model], scores: list[float], rows: int) -> pd.
             "rule_set": RuleSet.of(model),
         }
         for step, model, score in zip(_steps_by_size(fit), models, scores, strict=True)
-    )
+    ).sort_values("conditions", kind="stable", ignore_index=True)
 
 
 def accuracy_outside(rules: Model, sample: Sample) -> Validation:
@@ -163,4 +163,4 @@ def _note_unpredicted(model: Model, *, is_steered: bool) -> None:
             else "To favour rare classes, use --class-weight balanced (class_weight='balanced') "
             "or --cost (costs=)."
         )
-        note(f"{some_of(never)} {verb} never predicted: no rule for {it} would pay. {remedy}")
+        note(f"{some_of(never)} {verb} never predicted: no rule for {it} earns a place. {remedy}")

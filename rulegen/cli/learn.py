@@ -13,6 +13,7 @@ from rulegen.layout import percent
 from rulegen.notes import counted
 
 if TYPE_CHECKING:
+    from rulegen.api.ruleset import RuleSet
     from rulegen.api.validation import Validation
 
 
@@ -68,8 +69,11 @@ def learn(
         from rulegen.report.page import to_html
 
         curve = learning.size_curve(training, target, **options)
-        tree = grow(training, target, **growing).outline()
-        write_text(report, to_html(rules, curve=curve, tree=tree, held_out=_sentence(measured)))
+        # Without exact cuts and raising, the picture needs little that is not yet compiled.
+        tree = grow(training, target, **{"exact": False, "raising": False, **growing}).outline()
+        write_text(
+            report, to_html(rules, curve=curve, tree=tree, held_out=_sentence(measured, rules))
+        )
     if as_json:
         sizes = {"rows": len(training), "rules": rules.rule_count, "conditions": rules.size}
         show_json({**sizes, "held_out": measured and measured.to_dict(), "text": rules.to_dsl()})
@@ -77,15 +81,16 @@ def learn(
     # As comments, so that redirected output is itself a rule file.
     size = f"{counted(rules.rule_count, 'rule')} with {counted(rules.size, 'condition')}"
     lines = [f"{size}, learned from {counted(len(training), 'row')}."]
-    lines += _sentence(measured).replace(". ", ".\n").splitlines()
+    lines += _sentence(measured, rules).replace(". ", ".\n").splitlines()
     show(rules.to_dsl() + "\n" + "\n".join(f"# {line}" for line in lines))
 
 
-def _sentence(measured: "Validation | None") -> str:
+def _sentence(measured: "Validation | None", rules: "RuleSet") -> str:
     if measured is None:
         return "There are too few rows to hold any out and measure the accuracy."
     return (
         f"Held-out accuracy {percent(measured.accuracy)} "
         f"(balanced {percent(measured.balanced_accuracy)}), measured {measured.method}. "
-        f"The baseline, always giving the commonest class, scores {percent(measured.baseline)}."
+        f"The baseline, always giving the commonest class, scores {percent(measured.baseline)} "
+        f"(balanced {percent(1 / len(rules.goal.classes))})."
     )

@@ -21,8 +21,12 @@ def map_columns(work: Callable[[Item], Result], columns: Iterable[Item], rows: i
 
 def read_ahead(batches: Iterator[Item]) -> Iterator[Item]:
     """The same batches, each fetched while the caller works on the one before it."""
-    with ThreadPoolExecutor(1) as pool:
+    pool = ThreadPoolExecutor(1)
+    try:
         coming = pool.submit(next, batches, None)
         while (batch := coming.result()) is not None:
             coming = pool.submit(next, batches, None)
             yield batch
+    finally:
+        # The garbage collector may be what closes this, where waiting for a thread can deadlock.
+        pool.shutdown(wait=False)

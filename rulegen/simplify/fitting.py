@@ -69,7 +69,7 @@ def request_for(
 class Fit:
     """One run of the simplifier, whose lists become rules on request."""
 
-    def __init__(self, training: Training, request: Request, beyond: float = 1.2) -> None:
+    def __init__(self, training: Training, request: Request, beyond: float = 0) -> None:
         progress("Binning the columns")
         self.training = training
         # Unless told otherwise, a single row is too little to defend a rule with.

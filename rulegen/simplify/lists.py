@@ -173,7 +173,8 @@ class Fitter:
         for rule in current.rules:
             position = next(at for at, other in enumerate(current.rules) if other is rule)
             without = self._removed(current, position)
-            current = self._inserted(without, rule, self.best_position(without, rule))
+            _, best = self._place(without, rows_of(rule.cover).astype(np.int32), rule.label)
+            current = self._inserted(without, rule, best)
         return current
 
     def relabel(self, current: DraftList) -> DraftList:
@@ -184,9 +185,6 @@ class Fitter:
         *labels, otherwise = sums.argmax(axis=0).tolist()
         pairs = zip(current.rules, labels, strict=True)
         return self.assemble([rule._replace(label=label) for rule, label in pairs], otherwise)
-
-    def best_position(self, current: DraftList, rule: Draft) -> int:
-        return self._place(current, rows_of(rule.cover).astype(np.int32), rule.label)[1]
 
     def is_within_budget(self, current: DraftList) -> bool:
         budget, count = self.budget, len(current.rules)

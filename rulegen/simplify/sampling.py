@@ -79,7 +79,7 @@ def _with_common_values(dataset: Dataset) -> Dataset:
         column = codes[:, position]
         rows = np.bincount(column, minlength=feature.size)[1:]
         commonest = np.sort(np.argsort(-rows, kind="stable")[:_MOST_VALUES])
-        common = commonest[rows[commonest] >= min(_LEAST_VALUE_ROWS, max(len(column) // 200, 2))]
+        common = commonest[rows[commonest] >= min(_LEAST_VALUE_ROWS, max(len(column) // 200, 5))]
         features[position], recoded = _keeping(feature, common, column)
         if not _is_related(recoded, dataset.labels):
             features[position], recoded = _keeping(feature, commonest[:0], column)

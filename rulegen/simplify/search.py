@@ -11,7 +11,7 @@ import numpy as np
 
 from rulegen.simplify.lists import DraftList, Fitter
 from rulegen.simplify.paths import Paths
-from rulegen.simplify.space import CONDITION, rows_of
+from rulegen.simplify.space import CONDITION
 
 _PRICE_STEP = 0.5
 
@@ -81,20 +81,6 @@ class Search:
             otherwise = rule.label
         return self._repaired(self._fitter.assemble(rules, otherwise), price)
 
-    def _shield(self, current: DraftList, position: int, price: int) -> DraftList:
-        """Decide the rows that fail one of a rule's tests earlier, so that rules can shed it."""
-        fitter, rule = self._fitter, current.rules[position]
-        slot = self._random.integers(len(rule.tests))
-        others = np.delete(rule.tests, slot, axis=0)
-        kept = others[self._random.random(len(others)) < 0.4]
-        shield = fitter.draft(0, np.array([fitter.opposite(rule.tests[slot]), *kept]))
-        rows = rows_of(shield.cover)
-        rows = rows[current.owner[rows] >= position]
-        shield = shield._replace(label=int(fitter.gains[:, rows].sum(axis=1).argmax()))
-        rules = list(current.rules)
-        rules.insert(min(position, fitter.best_position(current, shield)), shield)
-        return fitter.sweep(rules, current.otherwise, price)
-
 
 Shake = Callable[[Search, DraftList, int, int], DraftList]
-SHAKES: tuple[Shake, ...] = (Search._widen, Search._demote, Search._shield)
+SHAKES: tuple[Shake, ...] = (Search._widen, Search._demote)

@@ -19,16 +19,17 @@ from rulegen.simplify.paths import Paths, paths_of
 from rulegen.simplify.sampling import FOREST_ROWS, sample_of
 from rulegen.simplify.search import Search
 from rulegen.simplify.sizing import Estimate, likely_loss, worst_loss
-from rulegen.simplify.space import CONDITION
+from rulegen.simplify.space import CONDITION, PASSES
 from rulegen.simplify.teacher import Lesson, forest_lesson, has_skill, plain_lesson, true_regrets
 
 _LEAST_FOREST_ROWS = 40
 _LEAST_PRICE = 0.1  # errors for a condition
 _SEARCHES = 2  # fixed, so that the rules do not depend on the number of cores
 _TREES_PER_SEARCH = 4
-_SHAKES = 3
-_FINAL_SHAKES = 12
+_SHAKES = 2
+_FINAL_SHAKES = 10
 _SHAKEN_CELLS = 300_000  # a larger table gets fewer shakes
+_OVERSHOOT = 1.2  # a list this many times the best one's size, and no better, ends the descent
 _MOST_EXACT_CONDITIONS = 100
 
 
@@ -55,37 +56,41 @@ def shortlist(
     settings: Settings,
     budget: Budget,
     seed: int,
-    beyond: float = 1.2,
+    beyond: float = 0,
 ) -> Shortlist:
-    """Lists at falling prices, until one `beyond` times as long as the best fails to beat it."""
+    """Lists at falling prices. After the choice they go on to `beyond` times the chosen size."""
     course = _course_for(dataset, regrets, settings, budget, seed)
+    progress("Shortening the rules")
+    results = in_parallel(
+        lambda number: _searched(course, budget, seed, number, beyond), range(_SEARCHES)
+    )
+    winner = min(results, key=lambda result: course.estimate(result.lists[result.chosen]))
+    judge = Fitter(course.lesson.space, course.lesson.true_gains, budget)
+    return replace(winner, lists=[_defensible(judge, found) for found in winner.lists])
+
+
+def _searched(course: _Course, budget: Budget, seed: int, number: int, beyond: float) -> Shortlist:
     lesson = course.lesson
     effort = min(_SHAKEN_CELLS / lesson.space.codes.size, 1)
-    progress("Shortening the rules")
-
-    def search(number: int) -> Shortlist:
-        fitter = Fitter(lesson.space, lesson.gains, budget)
-        random = np.random.default_rng([seed, number])
-        searcher = Search(fitter, course.trees[number::_SEARCHES], random)
-        prices, lists, scores = [], list[DraftList](), []
-        for price, found in searcher.descend(_price(lesson, _LEAST_PRICE), round(_SHAKES * effort)):
-            prices.append(price)
-            lists.append(found)
-            scores.append(course.estimate(found))
-            best = int(np.argmin(scores))
-            # With many classes a list may pay only once it is long, so a wide gap is not the end.
-            is_far = found.loss / lesson.unit > 2 * course.forest_loss and price > _price(lesson, 2)
-            if found.size > beyond * lists[best].size + course.patience and not is_far:
-                break
-        if best:
-            polished = searcher.improve(lists[best], prices[best], round(_FINAL_SHAKES * effort))
-            lists[best] = min(polished, lists[best], key=course.estimate)
-        return Shortlist(lists, best)
-
-    results = in_parallel(search, range(_SEARCHES))
-    winner = min(results, key=lambda result: course.estimate(result.lists[result.chosen]))
-    judge = Fitter(lesson.space, lesson.true_gains, budget)
-    return replace(winner, lists=[_defensible(judge, found) for found in winner.lists])
+    fitter = Fitter(lesson.space, lesson.gains, budget)
+    search = Search(fitter, course.trees[number::_SEARCHES], np.random.default_rng([seed, number]))
+    descent = search.descend(_price(lesson, _LEAST_PRICE), round(_SHAKES * effort))
+    prices, lists, scores = [], list[DraftList](), []
+    for price, found in descent:
+        prices.append(price)
+        lists.append(found)
+        scores.append(course.estimate(found))
+        best = int(np.argmin(scores))
+        # With many classes a list may pay only once it is long, so a wide gap is not the end.
+        is_far = found.loss / lesson.unit > 2 * course.forest_loss and price > _price(lesson, 2)
+        if found.size > _OVERSHOOT * lists[best].size + course.patience and not is_far:
+            break
+    if best:
+        polished = search.improve(lists[best], prices[best], round(_FINAL_SHAKES * effort))
+        lists[best] = min(polished, lists[best], key=course.estimate)
+    while lists[-1].size < beyond * lists[best].size and (step := next(descent, None)):
+        lists.append(step[1])
+    return Shortlist(lists, best)
 
 
 def _course_for(
@@ -159,7 +164,10 @@ def _defensible(judge: Fitter, found: DraftList) -> DraftList:
     if found.rules and len((last := found.rules[-1]).tests) == 1:
         turned = judge.draft(found.otherwise, judge.opposite(last.tests[0])[None])
         other = judge.assemble((*found.rules[:-1], turned), last.label)
-        is_safer = judge.gains[last.label].sum() > judge.gains[found.otherwise].sum()
+        margin = judge.gains[last.label].sum() - judge.gains[found.otherwise].sum()
+        is_safer = margin > 0 or (
+            margin == 0 and turned.tests[0, PASSES]
+        )  # `IS MISSING` is plainer
         if is_safer and other.objective(1) <= found.objective(1) and judge.is_within_budget(other):
             return other
     return found

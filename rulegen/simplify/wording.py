@@ -6,6 +6,7 @@ from numpy.typing import NDArray
 from rulegen.data.bins.binned import Feature
 from rulegen.data.bins.cuts import cut_tests
 from rulegen.induction.nodes import Codes
+from rulegen.rules.interpreter.row import holds
 from rulegen.rules.model import Kind, Op, Test
 from rulegen.simplify.lists import Draft
 from rulegen.simplify.space import FEATURE, PASSES
@@ -31,7 +32,7 @@ def word_rules(
             for test, position in zip(draft.tests, positions, strict=True)
         ]
         passing = np.array([flag[column] for flag, column in zip(flags, columns, strict=True)])
-        tests = []
+        tests: dict[int, list[Test]] = {position: [] for position in sorted(positions)}
         for slot, position in enumerate(positions):
             passing[slot] = True
             deciding = columns[slot][passing.all(axis=0)]
@@ -39,10 +40,30 @@ def word_rules(
                 features[position], flags[slot], codes[:, position], columns[slot], deciding
             )
             passing[slot] = widest[columns[slot]]
-            tests.append((position, test.op in (Op.LT, Op.LE), test))
-        worded.append(tuple(test for *_, test in sorted(tests, key=lambda entry: entry[:2])))
+            tests[position].append(test)
+        worded.append(tuple(test for at in tests for test in _tidied(features[at], tests[at])))
         reaching = reaching[~passing.all(axis=0)]
     return worded
+
+
+def _tidied(feature: Feature, tests: list[Test]) -> list[Test]:
+    """A range, lower bound first; or `=`, if it holds one value of a flag or a whole number."""
+    tests = sorted(tests, key=lambda test: test.op in (Op.LT, Op.LE))
+    if feature.input.kind is not Kind.NUMBER or any(
+        test.size > 1 or not test.values for test in tests
+    ):
+        return tests
+    values = feature.low[1:]
+    is_whole = np.array_equal(values, feature.high[1:]) and np.array_equal(values, values.round())
+    if is_whole and (len(tests) == 2 or values.tolist() == [0, 1]):
+        held = [v for v in values.tolist() if all(holds(test, v, feature.input) for test in tests)]
+        if len(held) == 1 and (len(tests) == 1 or _has_neighbours(held[0], values)):
+            return [Test(feature.input.name, Op.EQ, tuple(held))]
+    return tests
+
+
+def _has_neighbours(value: float, values: NDArray[np.float64]) -> bool:
+    return abs(value) < 2**52 and bool(np.isin([value - 1, value + 1], values).all())
 
 
 def _word_test(

@@ -192,12 +192,13 @@ def test_a_wide_table_keeps_its_telling_columns():
     assert [each.name for each in rulegen.learn(frame, "label").inputs] == ["x17", "x400"]
 
 
-def test_the_curve_runs_from_no_rules_to_past_the_chosen_list(table):
+def test_the_curve_runs_from_no_rules_to_past_the_learned_list(table, rules):
     curve = rulegen.size_curve(table, "repaid")
     (chosen,) = curve[curve.chosen].itertuples()
+    assert chosen.rule_set == rules
     assert curve.conditions.is_monotonic_increasing
     assert 0 == curve.conditions.iloc[0] < chosen.conditions < curve.conditions.iloc[-1]
-    assert [rules.size for rules in curve.rule_set] == curve.conditions.tolist()
+    assert [each.size for each in curve.rule_set] == curve.conditions.tolist()
     assert accuracy(chosen.rule_set, table) == chosen.training_accuracy
     fresh = accuracy(chosen.rule_set, loans(20_000, seed=2))
     assert chosen.held_out_accuracy == pytest.approx(fresh, abs=0.02)
@@ -217,3 +218,21 @@ def test_the_curve_runs_from_no_rules_to_past_the_chosen_list(table):
 def test_a_bad_option_is_named(options, message):
     with pytest.raises(rulegen.OptionError, match=message):
         rulegen.learn(segments(), "bought", **options)
+
+
+def test_a_flag_and_a_single_whole_number_are_written_with_equals():
+    random = np.random.default_rng(0)
+    frame = pd.DataFrame({"flag": random.integers(0, 2, 600), "day": random.integers(0, 7, 600)})
+    frame["label"] = ((frame.flag == 1) & (frame.day == 3)).astype(int)
+    rules = rulegen.learn(frame, "label")
+    assert spelled(rules) == ["IF flag = 1 AND day = 3 THEN 1"]
+    assert f"[{frame.label.sum()} are 1]" in rules.to_dsl()
+
+
+def test_heavy_rows_of_a_rare_class_are_not_learned_by_heart():
+    random = np.random.default_rng(0)
+    frame = pd.DataFrame(random.normal(size=(2000, 30))).add_prefix("x")
+    frame["label"] = random.random(2000) < np.where(frame.x0 > 0.5, 0.12, 0.02)
+    rules = rulegen.learn(frame, "label", class_weight="balanced")
+    assert "x0" in [column.name for column in rules.inputs]
+    assert rules.size < 15

@@ -37,9 +37,11 @@ def test_budgets_and_costs_reach_the_learner():
 
 
 def test_a_point_of_the_curve_can_be_saved():
-    result = run("curve", PENGUINS, "-t", "species", "--pick", "2", "-o", "p.rules", "--json")
-    (chosen,) = [point for point in json.loads(result.stdout) if point["chosen"]]
-    assert rulegen.load("p.rules").size == chosen["conditions"] == 2
+    result = run("curve", PENGUINS, "-t", "species", "--pick", "4", "-o", "p.rules", "--json")
+    points = json.loads(result.stdout)
+    (chosen,) = [point for point in points if point["chosen"]]
+    longest = max(point["conditions"] for point in points if point["conditions"] <= 4)
+    assert rulegen.load("p.rules").size == chosen["conditions"] == longest > 0
 
 
 @pytest.mark.parametrize(

@@ -20,7 +20,8 @@ def shop():
 
 
 @parametrize_with_checks([RuleClassifier()])
-def test_estimator_checks(estimator, check):
+def test_estimator_checks(estimator, check, monkeypatch):
+    monkeypatch.setenv("SCIPY_ARRAY_API", "1")  # or scikit-learn skips one check
     check(estimator)
 
 

@@ -52,7 +52,9 @@ def spell_gaps(gaps: int) -> str:
 
 
 def count_pieces(counts: Counts) -> list[str]:
-    return listed("[", [f"{rows} {spell_value(label)}" for label, rows in counts], "]")
+    # Two bare numbers side by side would not show which is the count.
+    verb = " are" if counts and type(counts[0][0]) is int else ""
+    return listed("[", [f"{rows}{verb} {spell_value(label)}" for label, rows in counts], "]")
 
 
 def _input(column: Input) -> _Statement:
