@@ -35,7 +35,7 @@ _MOST_EXACT_CONDITIONS = 100
 
 @dataclass(frozen=True, eq=False)
 class Shortlist:
-    lists: list[DraftList]  # one for each step down in price, from the empty list
+    lists: list[DraftList]  # by falling price
     chosen: int
 
 
@@ -58,7 +58,7 @@ def shortlist(
     seed: int,
     beyond: float = 0,
 ) -> Shortlist:
-    """Lists at falling prices. After the choice they go on to `beyond` times the chosen size."""
+    """The chosen list alone, or the lists at all prices up to `beyond` times its size."""
     course = _course_for(dataset, regrets, settings, budget, seed)
     progress("Shortening the rules")
     results = in_parallel(
@@ -66,6 +66,8 @@ def shortlist(
     )
     winner = min(results, key=lambda result: course.estimate(result.lists[result.chosen]))
     judge = Fitter(course.lesson.space, course.lesson.true_gains, budget)
+    if not beyond:
+        winner = Shortlist([winner.lists[winner.chosen]], 0)
     return replace(winner, lists=[_defensible(judge, found) for found in winner.lists])
 
 
@@ -86,7 +88,7 @@ def _searched(course: _Course, budget: Budget, seed: int, number: int, beyond: f
         if found.size > _OVERSHOOT * lists[best].size + course.patience and not is_far:
             break
     if best:
-        polished = search.improve(lists[best], prices[best], round(_FINAL_SHAKES * effort))
+        polished = search.improve(lists[best], prices[best], int(_FINAL_SHAKES * effort))
         lists[best] = min(polished, lists[best], key=course.estimate)
     while lists[-1].size < beyond * lists[best].size and (step := next(descent, None)):
         lists.append(step[1])

@@ -24,25 +24,27 @@ def word_rules(
     """Each draft's tests. `codes` are real training rows, and none of them changes its rule."""
     worded = []
     reaching = np.arange(len(codes))
+    tested = {position for draft in drafts for position in draft.tests[:, FEATURE].tolist()}
+    whole = {position: np.ascontiguousarray(codes[:, position]) for position in tested}
     for draft in drafts:
         positions = draft.tests[:, FEATURE].tolist()
-        columns = [codes[reaching, position] for position in positions]
+        columns = [whole[position].take(reaching) for position in positions]
         flags = [
             test[PASSES : PASSES + features[position].size].astype(np.bool_)
             for test, position in zip(draft.tests, positions, strict=True)
         ]
-        passing = np.array([flag[column] for flag, column in zip(flags, columns, strict=True)])
+        passing = np.array([flag.take(column) for flag, column in zip(flags, columns, strict=True)])
         tests: dict[int, list[Test]] = {position: [] for position in sorted(positions)}
         for slot, position in enumerate(positions):
             passing[slot] = True
-            deciding = columns[slot][passing.all(axis=0)]
+            deciding = columns[slot].compress(passing.all(axis=0))
             test, widest = _word_test(
-                features[position], flags[slot], codes[:, position], columns[slot], deciding
+                features[position], flags[slot], whole[position], columns[slot], deciding
             )
-            passing[slot] = widest[columns[slot]]
+            passing[slot] = widest.take(columns[slot])
             tests[position].append(test)
         worded.append(tuple(test for at in tests for test in _tidied(features[at], tests[at])))
-        reaching = reaching[~passing.all(axis=0)]
+        reaching = reaching.compress(~passing.all(axis=0))
     return worded
 
 
