@@ -71,7 +71,9 @@ class Fit:
 
     def __init__(self, training: Training, request: Request, beyond: float = 0) -> None:
         progress("Binning the columns")
-        self.training = training
+        # By name, so that the order of a table's columns cannot change its rules.
+        columns = sorted(training.columns, key=lambda c: (c.input.name.casefold(), c.input.name))
+        self.training = training = replace(training, columns=tuple(columns))
         # Unless told otherwise, a single row is too little to defend a rule with.
         self.least_rows = request.budget.least_rows or 1 + (len(training) >= _TINY_TABLE_ROWS)
         settings, seed = request.settings, request.seed

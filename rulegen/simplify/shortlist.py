@@ -29,6 +29,7 @@ _TREES_PER_SEARCH = 4
 _SHAKES = 2
 _FINAL_SHAKES = 10
 _SHAKEN_CELLS = 300_000  # a larger table gets fewer shakes
+_TINY_CELLS, _TINY_EFFORT = 1_000, 5  # and one on which they cost next to nothing gets more
 _OVERSHOOT = 1.2  # a list this many times the best one's size, and no better, ends the descent
 _MOST_EXACT_CONDITIONS = 100
 
@@ -73,7 +74,8 @@ def shortlist(
 
 def _searched(course: _Course, budget: Budget, seed: int, number: int, beyond: float) -> Shortlist:
     lesson = course.lesson
-    effort = min(_SHAKEN_CELLS / lesson.space.codes.size, 1)
+    cells = lesson.space.codes.size
+    effort = min(_SHAKEN_CELLS / cells, 1) if cells > _TINY_CELLS else _TINY_EFFORT
     fitter = Fitter(lesson.space, lesson.gains, budget)
     search = Search(fitter, course.trees[number::_SEARCHES], np.random.default_rng([seed, number]))
     descent = search.descend(_price(lesson, _LEAST_PRICE), round(_SHAKES * effort))

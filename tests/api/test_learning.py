@@ -48,8 +48,8 @@ def segments():
 def test_weather_gives_its_two_rules(algorithm, seed):
     rules = rulegen.learn(EXAMPLES / "weather.csv", "play", algorithm=algorithm, seed=seed)
     assert spelled(rules) == [
+        "IF humidity = 'high' AND outlook = 'sunny' THEN 'no'",
         "IF outlook = 'rainy' AND windy = TRUE THEN 'no'",
-        "IF outlook = 'sunny' AND humidity = 'high' THEN 'no'",
     ]
     assert rules.goal.otherwise.label == "yes"
 
@@ -103,7 +103,10 @@ def test_rules_are_readable(rules):
 
 
 def test_the_same_rows_and_seed_give_the_same_file_on_any_cores(table, rules, tmp_path):
-    assert rulegen.learn(table.sample(frac=1, random_state=0), "repaid").to_dsl() == rules.to_dsl()
+    assert (
+        rulegen.learn(table.sample(frac=1, random_state=0).iloc[:, ::-1], "repaid").to_dsl()
+        == rules.to_dsl()
+    )
     table.to_parquet(tmp_path / "loans.parquet")
     code = "import rulegen; rulegen.learn('loans.parquet', 'repaid').save('one.rules')"
     environment = {**os.environ, "NUMBA_NUM_THREADS": "1"}
@@ -225,7 +228,7 @@ def test_a_flag_and_a_single_whole_number_are_written_with_equals():
     frame = pd.DataFrame({"flag": random.integers(0, 2, 600), "day": random.integers(0, 7, 600)})
     frame["label"] = ((frame.flag == 1) & (frame.day == 3)).astype(int)
     rules = rulegen.learn(frame, "label")
-    assert spelled(rules) == ["IF flag = 1 AND day = 3 THEN 1"]
+    assert spelled(rules) == ["IF day = 3 AND flag = 1 THEN 1"]
     assert f"[{frame.label.sum()} are 1]" in rules.to_dsl()
 
 
