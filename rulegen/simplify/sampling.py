@@ -14,11 +14,11 @@ from rulegen.induction.forest import grow_forest
 from rulegen.induction.nodes import Floats
 from rulegen.rules.model import Kind
 
-MOST_ROWS = 400_000
+MOST_ROWS = 600_000
 FOREST_ROWS = 20_000
 MOST_BINS = 2_000
 
-_MOST_CELLS = 8_000_000
+_MOST_CELLS = 12_000_000
 _MOST_INDEX_BITS = 2_000_000_000
 _MOST_GAINS = 20_000_000
 _MOST_FEATURES = 200

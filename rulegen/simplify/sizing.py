@@ -20,6 +20,7 @@ _PLAIN_OPTIMISM = 1.1
 _TAUGHT_OPTIMISM = 0.8
 _TEACHER_RELIEF = 0.55
 _BREVITY = 0.004  # of the empty list's loss, which a list e times as long must save
+_MOST_BREVITY = 600  # errors, since on a very large table a small share is many rows
 
 
 def likely_loss(lesson: Lesson, noise: float) -> Estimate:
@@ -30,7 +31,7 @@ def likely_loss(lesson: Lesson, noise: float) -> Estimate:
     # A few heavy rows are easy to learn by heart.
     optimism *= min(lesson.unevenness, 10) ** 0.3
     per_condition = _ERRORS_PER_CONDITION * lesson.unevenness
-    brevity = _BREVITY * lesson.empty_loss
+    brevity = min(_BREVITY * lesson.empty_loss, _MOST_BREVITY)
 
     def estimate(candidate: DraftList) -> float:
         conditions = candidate.cost / CONDITION
