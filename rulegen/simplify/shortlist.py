@@ -79,18 +79,20 @@ def _searched(course: _Course, budget: Budget, seed: int, number: int, beyond: f
     fitter = Fitter(lesson.space, lesson.gains, budget)
     search = Search(fitter, course.trees[number::_SEARCHES], np.random.default_rng([seed, number]))
     descent = search.descend(_price(lesson, _LEAST_PRICE), round(_SHAKES * effort))
-    prices, lists, scores = [], list[DraftList](), []
+    lists: list[DraftList] = []
+    best, best_price, best_score = 0, 0, math.inf
     for price, found in descent:
-        prices.append(price)
+        if (score := course.estimate(found)) < best_score:
+            if not beyond:
+                lists.clear()  # on a large table each takes megabytes
+            best, best_price, best_score = len(lists), price, score
         lists.append(found)
-        scores.append(course.estimate(found))
-        best = int(np.argmin(scores))
         # With many classes a list may pay only once it is long, so a wide gap is not the end.
         is_far = found.loss / lesson.unit > 2 * course.forest_loss and price > _price(lesson, 2)
         if found.size > _OVERSHOOT * lists[best].size + course.patience and not is_far:
             break
-    if best:
-        polished = search.improve(lists[best], prices[best], int(_FINAL_SHAKES * effort))
+    if lists[best].rules:
+        polished = search.improve(lists[best], best_price, int(_FINAL_SHAKES * effort))
         lists[best] = min(polished, lists[best], key=course.estimate)
     while lists[-1].size < beyond * lists[best].size and (step := next(descent, None)):
         lists.append(step[1])
