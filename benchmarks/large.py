@@ -165,7 +165,7 @@ def race(home: Path, rows: int, depth: int) -> None:
     heading(title, "grower", "time", "speed beside the first", "accuracy on fresh rows")
     times = []
     for name, fit in entrants.items():
-        fit(fresh)
+        fit(folder)  # a smaller table would not take the same path through rulegen
         start = time.perf_counter()
         model = fit(folder)
         times.append(time.perf_counter() - start)
