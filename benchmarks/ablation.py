@@ -8,13 +8,8 @@ from contextlib import nullcontext
 from unittest.mock import patch
 
 from benchmarks.rules import measure, size_ratio
-from rulegen.simplify import search, shortlist, teacher
+from rulegen.simplify import shortlist, teacher
 from rulegen.simplify.lists import Fitter
-
-
-def without_shake(name: str):
-    others = tuple(shake for shake in search.SHAKES if shake.__name__ != name)
-    return patch.object(search, "SHAKES", others)
 
 
 def only_dropping(self, *arguments, refitted=Fitter._refitted):
@@ -29,9 +24,7 @@ VARIANTS = {
     "nothing": nullcontext(),
     "replacing and adding tests": patch.object(Fitter, "_refitted", only_dropping),
     "reordering": patch.object(Fitter, "reorder", lambda _, current: current),
-    "all shakes": patch.multiple(shortlist, _SHAKES=0, _FINAL_SHAKES=0),
-    "the shake that drops a test": without_shake("_widen"),
-    "the shake that moves a rule down": without_shake("_demote"),
+    "shakes": patch.multiple(shortlist, _SHAKES=0, _FINAL_SHAKES=0),
     "the teacher": patch.object(shortlist, "forest_lesson", no_teacher),
 }
 

@@ -4,7 +4,7 @@ Refitting and inserting stop at a list that no single move improves. A shake mak
 on purpose and repairs it, and the result is kept only if its objective is no higher.
 """
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from itertools import cycle
 
 import numpy as np
@@ -20,7 +20,6 @@ class Search:
     def __init__(self, fitter: Fitter, trees: Sequence[Paths], random: np.random.Generator) -> None:
         self._fitter, self._random = fitter, random
         self._trees = cycle(trees)
-        self._shakes = cycle(SHAKES)
 
     def descend(self, least_price: float, shakes: int) -> Iterator[tuple[int, DraftList]]:
         """The empty list, then one for each of a falling series of prices, with its price."""
@@ -42,8 +41,7 @@ class Search:
         for _ in range(shakes):
             if current.rules:
                 position = int(self._random.integers(len(current.rules)))
-                shaken = next(self._shakes)(self, current, position, price)
-                current = self._better(current, shaken, price)
+                current = self._better(current, self._shaken(current, position, price), price)
         moved = fitter.reorder(current)
         fitter.focus_on(None)
         return self._better(current, fitter.sweep(moved.rules, moved.otherwise, price), price)
@@ -62,14 +60,7 @@ class Search:
         grown = self._fitter.insert_paths(current, next(self._trees), price)
         return self._fitter.sweep(grown.rules, grown.otherwise, price)
 
-    def _widen(self, current: DraftList, position: int, price: int) -> DraftList:
-        """Drop one test, and let exceptions be inserted above the rule."""
-        rules, rule = list(current.rules), current.rules[position]
-        tests = np.delete(rule.tests, self._random.integers(len(rule.tests)), axis=0)
-        rules[position : position + 1] = [self._fitter.draft(rule.label, tests)] * bool(len(tests))
-        return self._repaired(self._fitter.assemble(rules, current.otherwise), price)
-
-    def _demote(self, current: DraftList, position: int, price: int) -> DraftList:
+    def _shaken(self, current: DraftList, position: int, price: int) -> DraftList:
         """Keep about half of a rule's tests, and put it lower. With none left, it is the ELSE."""
         rules, otherwise = list(current.rules), current.otherwise
         rule = rules.pop(position)
@@ -80,7 +71,3 @@ class Search:
         else:
             otherwise = rule.label
         return self._repaired(self._fitter.assemble(rules, otherwise), price)
-
-
-Shake = Callable[[Search, DraftList, int, int], DraftList]
-SHAKES: tuple[Shake, ...] = (Search._widen, Search._demote)

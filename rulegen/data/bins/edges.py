@@ -47,7 +47,10 @@ def roundest_between(low: Floats, high: Floats, *, is_date: bool) -> Floats:
         middle = low / 2 + high / 2
         if is_date:
             days = middle.astype("datetime64[D]")
-            starts = [days.astype(f"datetime64[{unit}]") + on for unit in "MY" for on in (0, 1)]
+            periods = [days.astype(f"datetime64[{unit}]") for unit in "MY"]
+            starts = [
+                (each.view(np.int64) + on).view(each.dtype) for each in periods for on in (0, 1)
+            ]
             candidates = np.array(starts, "datetime64[D]").astype(np.float64) - 1
             edges = np.floor(middle)
         else:
