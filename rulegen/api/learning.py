@@ -61,7 +61,7 @@ def learn(
         table, target, ignore=ignore, keep=keep, weights=weights, seed=request.seed, **reading
     )
     fit = LargeFit(training, request) if isinstance(training, Sample) else Fit(training, request)
-    rules = RuleSet.of(fit.counted_model_at(fit.found.chosen))
+    rules = RuleSet.of(fit.counted_models_at([fit.found.chosen])[0])
     if isinstance(training, Sample) or (
         len(fit.dataset) < len(training) and training.weights is None
     ):
@@ -105,7 +105,7 @@ def size_curve(
         scored += len(held_out)
     shown = _steps_by_size(whole)
     scores = [right[step] / scored if scored else np.nan for step in shown]
-    return _curve(whole, list(map(whole.counted_model_at, shown)), scores, len(training))
+    return _curve(whole, whole.counted_models_at(shown), scores, len(training))
 
 
 def _steps_by_size(fit: Fit) -> list[int]:

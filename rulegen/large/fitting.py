@@ -27,28 +27,14 @@ class Outside(NamedTuple):
 
 
 class LargeFit(Fit):
-    def __init__(self, sample: Sample, request: Request, **search: float) -> None:
+    def __init__(self, sample: Sample, request: Request, beyond: float = 0) -> None:
         least_rows, training = request.budget.least_rows, sample.training
         budget = replace(request.budget, least_rows=-(-least_rows * len(training) // len(sample)))
-        super().__init__(training, replace(request, budget=budget), **search)
+        super().__init__(training, replace(request, budget=budget), beyond)
         self.sample, self.least_rows = sample, least_rows
 
-    def counted_model_at(self, step: int) -> Model:
-        return self.counted_models_at([step])[0]
-
-    def counted_models_at(self, steps: Sequence[int]) -> list[Model]:
-        """One pass counts them all, unless the sample overstated the rows of some rule."""
-        models = [self.model_at(step) for step in steps]
-        while True:
-            counts = _with_counts(models, self.sample)
-            models = list(map(self._without_small_rule, counts))
-            if [model.rule_count for model in models] == [model.rule_count for model in counts]:
-                return counts
-
-    def _without_small_rule(self, model: Model) -> Model:
-        small = [rule for rule in model.goal.rules if rule.rows < self.least_rows][-1:]
-        rules = tuple(rule for rule in model.goal.rules if rule not in small)
-        return self._model(rules, model.goal.otherwise)
+    def _counted(self, models: Sequence[Model]) -> list[Model]:
+        return _with_counts(models, self.sample)
 
 
 def outside(model: Model, sample: Sample) -> Outside:

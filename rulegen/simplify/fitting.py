@@ -1,5 +1,6 @@
 """The simplifier's front door: a prepared table and the user's wishes in, counted rules out."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, fields, replace
 from inspect import signature
 from typing import Any
@@ -94,14 +95,24 @@ class Fit:
         )
         return self._model(rules, Rule(ELSE_NAME, (), classes[drafts.otherwise]))
 
-    def counted_model_at(self, step: int) -> Model:
+    def counted_models_at(self, steps: Sequence[int]) -> list[Model]:
+        """They are counted once, unless a sample overstated the rows of some rule."""
         progress("Counting the rows of each rule")
-        model = with_counts(self.model_at(step), self.training)
-        # A sample may overstate a rule's rows. Dropping one only adds to those of the others.
-        while small := [rule for rule in model.goal.rules if rule.rows < self.least_rows]:
-            rules = tuple(rule for rule in model.goal.rules if rule is not small[-1])
-            model = with_counts(self._model(rules, model.goal.otherwise), self.training)
-        return model
+        models = [self.model_at(step) for step in steps]
+        while True:
+            counted = self._counted(models)
+            models = list(map(self._without_small_rule, counted))
+            if [model.rule_count for model in models] == [model.rule_count for model in counted]:
+                return counted
+
+    def _counted(self, models: Sequence[Model]) -> list[Model]:
+        return [with_counts(model, self.training) for model in models]
+
+    def _without_small_rule(self, model: Model) -> Model:
+        """Without the last rule that decides too few rows. That only adds to the others' rows."""
+        small = [rule for rule in model.goal.rules if rule.rows < self.least_rows][-1:]
+        rules = tuple(rule for rule in model.goal.rules if rule not in small)
+        return self._model(rules, model.goal.otherwise)
 
     def _model(self, rules: tuple[Rule, ...], otherwise: Rule) -> Model:
         tested = {test.column for rule in rules for test in rule.tests}

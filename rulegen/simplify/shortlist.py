@@ -171,9 +171,8 @@ def _defensible(judge: Fitter, found: DraftList) -> DraftList:
         turned = judge.draft(found.otherwise, judge.opposite(last.tests[0])[None])
         other = judge.assemble((*found.rules[:-1], turned), last.label)
         margin = judge.gains[last.label].sum() - judge.gains[found.otherwise].sum()
-        is_safer = margin > 0 or (
-            margin == 0 and turned.tests[0, PASSES]
-        )  # `IS MISSING` is plainer
+        # On a tie, `IS MISSING` is plainer than its opposite.
+        is_safer = margin > 0 or (margin == 0 and turned.tests[0, PASSES])
         if is_safer and other.objective(1) <= found.objective(1) and judge.is_within_budget(other):
             return other
     return found
